@@ -1,0 +1,1 @@
+"""The public interface; `fst_gen` re-exports its names."""

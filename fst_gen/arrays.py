@@ -1,0 +1,73 @@
+"""Array types, and the few idioms for ragged arrays that every layer uses."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.signedinteger[Any]]
+Floats = NDArray[np.floating[Any]]
+Bools = NDArray[np.bool_]
+Array = NDArray[Any]
+
+
+def offsets_of(sizes: Array) -> Ints:
+    """Where each row of a ragged array starts, followed by the total size."""
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=offsets[1:])
+    return offsets
+
+
+def ranges(starts: Array, sizes: Array) -> Ints:
+    """`arange(start, start + size)` for each row, end to end."""
+    offsets = offsets_of(sizes)
+    indices: Ints = np.repeat(starts - offsets[:-1], sizes)
+    indices += np.arange(offsets[-1])
+    return indices
+
+
+def owners(offsets: Array) -> Ints:
+    """The row that each element of a ragged array belongs to."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
+def row_sums(values: Array, offsets: Array) -> Array:
+    """The sum of each row of a ragged array; 0 for an empty row."""
+    dtype = np.result_type(values.dtype, np.int64)
+    sums = np.zeros(len(offsets) - 1, dtype)
+    filled = offsets[1:] > offsets[:-1]
+    sums[filled] = np.add.reduceat(values[: offsets[-1]], offsets[:-1][filled], dtype=dtype)
+    return sums
+
+
+def run_starts(values: Array) -> Bools:
+    """True where a value differs from the one before it."""
+    starts = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    return starts
+
+
+def distinct(values: Array) -> Array:
+    """The sorted distinct values. Several times quicker than `np.unique`, which hashes."""
+    ordered = np.sort(values)
+    return ordered[run_starts(ordered)]
+
+
+def number_distinct(keys: Ints) -> tuple[Ints, Ints]:
+    """The sorted distinct keys, and the index of each key among them. Keys are not negative."""
+    index_bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + index_bits < 64:
+        # Sorting packed integers is much quicker than argsort.
+        packed = keys.astype(np.int64) << index_bits
+        packed |= np.arange(len(keys))
+        packed.sort()
+        order = packed & ((1 << index_bits) - 1)
+        packed >>= index_bits
+        ordered: Ints = packed
+    else:
+        order = np.argsort(keys)
+        ordered = keys[order]
+    is_new = run_starts(ordered)
+    numbers = np.empty(len(keys), np.int64)
+    numbers[order] = np.cumsum(is_new) - 1
+    return ordered[is_new], numbers

@@ -1,0 +1,1 @@
+"""Authors: each offers a weighted lattice of things it could say."""

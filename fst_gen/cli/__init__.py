@@ -1,0 +1,1 @@
+"""Commands: parse the options, call the API, print."""

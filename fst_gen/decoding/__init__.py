@@ -1,0 +1,1 @@
+"""Composition of an author with reviewers, and the picking of paths."""

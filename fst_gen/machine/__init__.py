@@ -1,0 +1,1 @@
+"""Weighted acceptors as arrays, and the bridge to OpenFst. Knows no text."""

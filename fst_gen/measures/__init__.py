@@ -1,0 +1,1 @@
+"""Statistics of a text, shared by reviewers and reports."""

@@ -1,0 +1,1 @@
+"""Reviewers: norms and constraints, stated without reference to any author."""

@@ -1,0 +1,1 @@
+"""Files to tokens to sentences, and back to prose. Knows no automata."""
