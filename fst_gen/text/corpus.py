@@ -1,0 +1,146 @@
+"""From users' files and strings to a passage of sentences."""
+
+import logging
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fst_gen.arrays import Ints
+from fst_gen.errors import FstGenError
+from fst_gen.labels import BOUNDARY, RESERVED
+from fst_gen.text import tokens as rules
+from fst_gen.text.files import PathLike, check_size, read_text, text_files, unix_lines
+from fst_gen.text.interning import Chunks, Forms
+from fst_gen.text.pairs import pair_marks
+from fst_gen.text.passage import Passage
+from fst_gen.text.sentences import CLOSING, split_sentences
+from fst_gen.text.tokens import Tokenizer
+from fst_gen.text.vocabulary import Vocabulary
+
+log = logging.getLogger("fst_gen")
+
+MAX_SENTENCE_LENGTH = 20_000
+_LONG_WITHOUT_MARKS = 100
+_GUTENBERG = r"\*\*\* ?{} OF TH(?:IS|E) PROJECT GUTENBERG[^*]{{0,300}}\*\*\*"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A text, and the name that messages call it by."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Corpus:
+    passage: Passage
+    open_marks: Ints  # for each label, a number for the quotes and brackets open after it
+    sentence_counts: list[int]  # of each source
+
+
+def read_source(path: PathLike, encoding: str | None = None) -> Source:
+    """A file, a folder of them, or standard input for "-"."""
+    name = "standard input" if os.fspath(path) == "-" else os.fspath(path)
+    files = text_files(path)
+    if not files:
+        raise FstGenError(f"{name}: this folder has no .txt or .md files. Name the files to read.")
+    texts, size = [], 0
+    for file in files:
+        texts.append(_without_wrapper(read_text(file, encoding), file))
+        check_size(name, size := size + len(texts[-1]))
+    return Source(name, "\n\n".join(texts))
+
+
+def _without_wrapper(text: str, name: PathLike) -> str:
+    start = re.search(_GUTENBERG.format("START"), text)
+    if start is None:
+        return text
+    log.warning("%s: left out the Project Gutenberg header and licence.", name)
+    book = re.split(_GUTENBERG.format("END"), text[start.end() :], maxsplit=1)[0]
+    book = re.sub(r"\A\s*Produced by .*(\n.+)*", "", book)
+    return re.sub(r"\nEnd of (the )?Project Gutenberg.*(\n.+)*\s*\Z", "", book)
+
+
+def tokenize(text: str, tokenizer: Tokenizer = "natural", *, name: str = "the text") -> Passage:
+    """The sentences of a string."""
+    return tokenize_sources([Source(name, text)], tokenizer).passage
+
+
+def tokenize_sources(sources: Sequence[Source], tokenizer: Tokenizer) -> Corpus:
+    """The sentences of several sources, in one vocabulary. Each must have a sentence."""
+    tokenizer = rules.check_tokenizer(tokenizer)
+    check_size("the sources together", sum(len(source.text) for source in sources))
+    entries: dict[tuple[str, int], int] = {}
+    all_labels, all_open_marks, counts = [], [], []
+    for source in sources:
+        forms = Forms()
+        text = rules.clean(unix_lines(source.text))
+        if tokenizer == "paper":
+            labels = _split_as_the_paper(text, forms)
+            open_marks: Ints = np.zeros_like(labels)
+        else:
+            labels = split_sentences(text, forms, by_line=tokenizer == "lines")
+            labels, open_marks = pair_marks(labels, forms)
+        counts.append(_count_sentences(labels, forms, tokenizer, source.name))
+
+        used = np.flatnonzero(np.bincount(labels, minlength=len(RESERVED))[len(RESERVED) :])
+        used += len(RESERVED)
+        number = np.full(len(forms.by_label), BOUNDARY, np.int32)
+        number[used] = [
+            entries.setdefault(_entry(forms.by_label[label], tokenizer), len(entries))
+            for label in used.tolist()
+        ]
+        number[used] += len(RESERVED)
+        all_labels.append(number.take(labels))
+        all_open_marks.append(open_marks)
+    tokens, spacing = zip(*entries, strict=True)
+    vocabulary = Vocabulary.of(tokens, tokenizer, spacing=spacing)
+    passage = Passage.of_sentences(vocabulary, np.concatenate(all_labels))
+    return Corpus(passage, np.concatenate(all_open_marks), counts)
+
+
+def _split_as_the_paper(text: str, forms: Forms) -> Ints:
+    def labels_of(chunk: str) -> list[int]:
+        labels = []
+        for token in rules.PAPER_TOKEN.findall(chunk):
+            labels.append(forms[token])
+            if token in rules.PAPER_ENDS:
+                labels.append(BOUNDARY)
+        return labels
+
+    chunks = Chunks.of(text[: max(map(text.rfind, rules.PAPER_ENDS)) + 1])
+    return chunks.expand(map(labels_of, chunks.distinct))
+
+
+def _entry(form: str, tokenizer: Tokenizer) -> tuple[str, int]:
+    """The token and the spacing that a form stands for."""
+    if tokenizer == "paper" or form[0].isalnum():
+        return form, rules.usual_spacing(form)
+    before = rules.SPACE_BEFORE if form.startswith(" ") else 0
+    after = rules.SPACE_AFTER if form.endswith(" ") else 0
+    return form.strip(), before | after
+
+
+def _count_sentences(labels: Ints, forms: Forms, tokenizer: Tokenizer, name: str) -> int:
+    """How many sentences there are, having checked that the tokenizer suits the text."""
+    ends = np.flatnonzero(labels == BOUNDARY)
+    advice = "If it has one sentence a line, use --tokenizer lines."
+    if not len(ends):
+        if tokenizer == "paper":
+            raise FstGenError(f"{name}: no sentence here ends in one of . ! ? : {advice}")
+        raise FstGenError(f"{name}: it is empty, or has no words. Give a text with a sentence.")
+    longest = int(np.diff(ends, prepend=-1).max())
+    if longest > MAX_SENTENCE_LENGTH:
+        raise FstGenError(
+            f"{name}: a sentence has {longest:,} tokens; the limit is {MAX_SENTENCE_LENGTH:,}. "
+            + ("Break up the line." if tokenizer == "lines" else advice)
+        )
+    if tokenizer == "natural" and longest > _LONG_WITHOUT_MARKS:
+        last_forms = (forms.by_label[label] for label in labels[ends - 1].tolist())
+        if not any(form.endswith(CLOSING) for form in last_forms):
+            raise FstGenError(f"{name}: it has no marks that end a sentence. {advice}")
+    return len(ends)

@@ -1,0 +1,64 @@
+"""Numbering the strings of a text, so that each distinct one is analysed only once."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from fst_gen.arrays import Ints, offsets_of, ranges
+from fst_gen.labels import RESERVED
+from fst_gen.progress import progress
+
+_SLICE_CHARS = 1 << 18
+_SPACE = re.compile(r"\s")
+
+
+class Forms(dict[str, int]):
+    """Gives each new string the next label."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.by_label = ["" for _ in RESERVED]
+
+    def __missing__(self, form: str) -> int:
+        self[form] = label = len(self.by_label)
+        self.by_label.append(form)
+        return label
+
+
+@dataclass(frozen=True)
+class Chunks:
+    """A text split at white space: its distinct chunks, and the order that they come in."""
+
+    distinct: list[str]
+    order: Ints
+
+    @classmethod
+    def of(cls, text: str) -> "Chunks":
+        forms = Forms()
+        parts = [
+            np.fromiter(map(forms.__getitem__, chunks), np.int32, len(chunks))
+            for chunks in map(str.split, _slices(text))
+        ]
+        order = np.concatenate([np.zeros(0, np.int32), *parts]) - len(RESERVED)
+        return cls(list(forms), order)
+
+    def expand(self, pieces: Iterable[list[int]]) -> Ints:
+        """The text's labels, given the labels of each distinct chunk."""
+        runs = list(pieces)
+        sizes = np.fromiter(map(len, runs), np.int64, len(runs))
+        pool = np.array([label for run in runs for label in run], np.int32)
+        return pool.take(ranges(offsets_of(sizes).take(self.order), sizes.take(self.order)))
+
+
+def _slices(text: str) -> Iterator[str]:
+    """Pieces cut at white space, so that only one piece's words are in memory at a time."""
+    start = 0
+    for goal in progress(range(_SLICE_CHARS, len(text), _SLICE_CHARS), "reading", "block"):
+        if goal > start:
+            space = _SPACE.search(text, goal)
+            end = space.start() if space else len(text)
+            yield text[start:end]
+            start = end
+    yield text[start:]

@@ -1,0 +1,112 @@
+"""A text as an array of labels: what is read, what is generated and what is measured."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fst_gen.arrays import Ints, offsets_of, ranges, row_sums
+from fst_gen.labels import BOUNDARY, RESERVED
+from fst_gen.text.tokens import split_tokens
+from fst_gen.text.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    """A sequence of items, each a sentence or a document. Every sentence ends in BOUNDARY."""
+
+    vocabulary: Vocabulary
+    labels: Ints
+    offsets: Ints  # [items + 1], into `labels`
+    spans: Ints | None = None  # [spans, 2]: start and end in `labels` of each marked noun phrase
+
+    @classmethod
+    def of_sentences(cls, vocabulary: Vocabulary, labels: Ints) -> "Passage":
+        return cls(vocabulary, labels, _sentence_offsets(labels))
+
+    @classmethod
+    def join(cls, parts: Sequence["Passage"]) -> "Passage":
+        """Passages with one vocabulary, end to end."""
+        starts = offsets_of(np.array([len(part.labels) for part in parts]))
+        spans = [
+            part.spans + start
+            for part, start in zip(parts, starts, strict=False)
+            if part.spans is not None
+        ]
+        return cls(
+            parts[0].vocabulary,
+            np.concatenate([part.labels for part in parts]),
+            offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
+            np.concatenate(spans) if spans else None,
+        )
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def item(self, index: int) -> Ints:
+        return self.labels[self.offsets[index] : self.offsets[index + 1]]
+
+    def tokens(self, index: int) -> list[str]:
+        """One item's tokens, as written."""
+        tokens = self.vocabulary.tokens
+        return [tokens[label] for label in self.item(index).tolist() if label != BOUNDARY]
+
+    def take(self, items: Ints) -> "Passage":
+        """The given items, in the given order."""
+        starts = self.offsets[items]
+        sizes = self.offsets[items + 1] - starts
+        offsets = offsets_of(sizes)
+        spans = None
+        if self.spans is not None:
+            first = np.searchsorted(self.spans[:, 0], starts)
+            counts = np.searchsorted(self.spans[:, 0], starts + sizes) - first
+            shift = np.repeat(offsets[:-1] - starts, counts)
+            spans = self.spans[ranges(first, counts)] + shift[:, None]
+        return Passage(self.vocabulary, self.labels[ranges(starts, sizes)], offsets, spans)
+
+    @cached_property
+    def sentence_lengths(self) -> Ints:
+        return row_sums(self.vocabulary.steps.take(self.labels), _sentence_offsets(self.labels))
+
+    @cached_property
+    def word_counts(self) -> Ints:
+        """The number of words in each item, whatever the tokenizer counts as length."""
+        plain = self.spelled_out()
+        return row_sums(plain.vocabulary.is_word.take(plain.labels), plain.offsets)
+
+    def bin_tokens(self) -> Ints:
+        """The folded ids of the tokens that diversity counts, in order."""
+        plain = self.spelled_out()
+        return plain.vocabulary.fold_ids[plain.labels[plain.vocabulary.in_bins[plain.labels]]]
+
+    def spelled_out(self) -> "Passage":
+        """The same text with one token to a label, for measures that look inside slot values."""
+        return self if self.vocabulary.atomic else self._spelled_out
+
+    @cached_property
+    def _spelled_out(self) -> "Passage":
+        tokenizer = self.vocabulary.tokenizer
+        numbers: dict[str, int] = {}
+        runs = [
+            [
+                numbers.setdefault(t, len(numbers) + len(RESERVED))
+                for t in split_tokens(v, tokenizer)
+            ]
+            for v in self.vocabulary.tokens
+        ]
+        runs[BOUNDARY] = [BOUNDARY]
+        run_sizes = np.array([len(run) for run in runs])
+        pool = np.array([label for run in runs for label in run], np.int32)
+        sizes = run_sizes[self.labels]
+        moved_to = offsets_of(sizes)
+        return Passage(
+            Vocabulary.of(list(numbers), tokenizer),
+            pool[ranges(offsets_of(run_sizes)[self.labels], sizes)],
+            moved_to[self.offsets],
+            None if self.spans is None else moved_to[self.spans],
+        )
+
+
+def _sentence_offsets(labels: Ints) -> Ints:
+    return np.concatenate([[0], np.flatnonzero(labels == BOUNDARY) + 1])
