@@ -1,0 +1,84 @@
+"""Drawing many paths at once, each with the probability that a backward table gives it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fst_gen.arrays import Floats, Ints, offsets_of, row_sums, run_starts
+from fst_gen.machine.lattice import FINAL, START, Lattice
+from fst_gen.machine.sweep import Table
+
+_FINISHED = -1
+_BELOW_ONE = 1 - 1e-9  # keeps rounding from carrying a draw past its state's last arc
+
+
+@dataclass(frozen=True)
+class Paths:
+    """Paths through one lattice, as a ragged array of arcs."""
+
+    arcs: Ints
+    offsets: Ints  # [paths + 1]
+
+    @classmethod
+    def of(cls, paths: list[list[int]]) -> "Paths":
+        arcs = np.array([arc for path in paths for arc in path], np.int64)
+        return cls(arcs, offsets_of(np.array([len(path) for path in paths], np.int64)))
+
+    @classmethod
+    def of_moves(cls, moves: list[tuple[Ints, Ints]], walkers: int) -> "Paths":
+        """From (walkers, the arc that each took), in the order of the moves."""
+        taken = np.zeros(walkers, np.int64)
+        for who, _ in moves:
+            taken[who] += 1
+        offsets = offsets_of(taken)
+        arcs, place = np.empty(offsets[-1], np.int64), offsets[:-1].copy()
+        for who, chosen in moves:
+            here = place.take(who)
+            arcs[here] = chosen
+            place[who] = here + 1
+        return cls(arcs, offsets)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def spell(self, lattice: Lattice) -> tuple[Ints, Ints, Floats]:
+        """The paths' labels end to end, their offsets, and what each path cost the author."""
+        sizes = row_sums(lattice.run_size.take(self.arcs), self.offsets)
+        costs = row_sums(lattice.author_cost.take(self.arcs), self.offsets)
+        return lattice.labels_of(self.arcs), offsets_of(sizes), costs
+
+
+def draw(table: Table, lengths: Ints, rng: np.random.Generator, start: Ints | int = START) -> Paths:
+    """One path of each given length, which the table must show to be possible.
+
+    All walkers advance together, those with most steps to go first. Walkers in the same state
+    with the same steps to go then share one cumulative sum over that state's arcs.
+    """
+    lattice = table.lattice
+    remaining = lengths.astype(np.int16)
+    state = np.full(len(lengths), start, np.int64)
+    moves = []
+    while (most := int(remaining.max(initial=_FINISHED))) != _FINISHED:
+        who = np.flatnonzero(remaining == most)
+        queue = np.sort(state.take(who) << 32 | who)
+        who, here = queue & 0xFFFFFFFF, queue >> 32
+        is_first = run_starts(here)
+        states = here[is_first]
+        arcs = lattice.arcs_from(states)
+        weights = table.onward(arcs, most)
+        degree = lattice.degree.take(states)
+        weights /= np.repeat(table.rows[most + 1].take(states), degree)
+        chosen = arcs.take(pick(weights, offsets_of(degree), np.cumsum(is_first) - 1, rng))
+        moves.append((who, chosen))
+        state[who] = target = lattice.target.take(chosen)
+        remaining[who] = np.where(target == FINAL, _FINISHED, most - table.step.take(chosen))
+    return Paths.of_moves(moves, len(lengths))
+
+
+def pick(weights: Floats, offsets: Ints, rows: Ints, rng: np.random.Generator) -> Ints:
+    """An index into `weights` from each given row, by weight. Each row should sum to about 1."""
+    cumulative = np.zeros(len(weights) + 1)
+    np.cumsum(weights, out=cumulative[1:])
+    edges = cumulative.take(offsets)
+    points = rng.random(len(rows)) * (np.diff(edges) * _BELOW_ONE).take(rows) + edges.take(rows)
+    return np.searchsorted(cumulative, points, side="right") - 1

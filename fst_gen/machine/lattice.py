@@ -1,0 +1,193 @@
+"""The one machine type: a weighted acceptor held in arrays."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fst_gen.arrays import Array, Bools, Floats, Ints, distinct, offsets_of, owners, ranges
+from fst_gen.labels import EPSILON
+
+START, FINAL = 0, 1
+MAX_RUN = 16  # arcs folded into one; keeps a chain with many entrances from being copied whole
+
+
+@dataclass(frozen=True, eq=False)
+class Lattice:
+    """Paths run from START to FINAL, which has no arcs. Arcs are sorted by their source state.
+
+    An arc carries a run of labels, which may be empty. A cost is always −ln of a weight.
+    """
+
+    first_arc: Ints  # [states + 1]
+    target: Ints  # [arcs]
+    cost: Floats  # [arcs]
+    author_cost: Floats  # [arcs]: the cost before any reviewer had a say
+    step: Ints  # [arcs]: how much the run adds to the length of the sentence
+    run_start: Ints  # [arcs], into `labels`
+    run_size: Ints  # [arcs]
+    labels: Ints  # a pool of runs, which lattices derived from this one share
+
+    @classmethod
+    def from_arcs(
+        cls, source: Ints, label: Ints, target: Ints, cost: Floats, label_steps: Ints
+    ) -> "Lattice":
+        """A lattice with one label, or EPSILON, on each arc. Arcs may come in any order."""
+        order = np.argsort(source, kind="stable")
+        states = max(int(source.max(initial=FINAL)), int(target.max(initial=FINAL))) + 1
+        label, cost = label[order].astype(np.int32), cost[order].astype(np.float64, copy=False)
+        return cls(
+            first_arc=offsets_of(np.bincount(source, minlength=states)),
+            target=target[order].astype(np.int64, copy=False),
+            cost=cost,
+            author_cost=cost,
+            step=label_steps[label],
+            run_start=np.arange(len(label)),
+            run_size=(label != EPSILON).astype(np.int32),
+            labels=label,
+        )
+
+    @property
+    def states(self) -> int:
+        return len(self.first_arc) - 1
+
+    @property
+    def arcs(self) -> int:
+        return len(self.target)
+
+    @cached_property
+    def source(self) -> Ints:
+        return owners(self.first_arc)
+
+    @cached_property
+    def degree(self) -> Ints:
+        return np.diff(self.first_arc)
+
+    def arcs_from(self, states: Ints) -> Ints:
+        return ranges(self.first_arc[states], self.degree[states])
+
+    def labels_of(self, arcs: Ints) -> Ints:
+        """The runs of the given arcs, end to end."""
+        return self.labels.take(ranges(self.run_start.take(arcs), self.run_size.take(arcs)))
+
+    def rewired(self, arcs: Ints, source: Ints, target: Ints, states: int) -> "Lattice":
+        """A lattice of copies of the given arcs between new states. `source` must be sorted."""
+        return Lattice(
+            first_arc=offsets_of(np.bincount(source, minlength=states)),
+            target=target,
+            cost=self.cost[arcs],
+            author_cost=self.author_cost[arcs],
+            step=self.step[arcs],
+            run_start=self.run_start[arcs],
+            run_size=self.run_size[arcs],
+            labels=self.labels,
+        )
+
+    def trimmed(self) -> "Lattice":
+        """Only the states and arcs that lie on some path. With no path, no arcs."""
+        useful = _reachable(START, self.first_arc, self.target)
+        first_in, incoming = arcs_by_state(self.target, self.states)
+        useful &= _reachable(FINAL, first_in, self.source[incoming])
+        arcs = np.flatnonzero(useful[self.source] & useful[self.target])
+        useful[[START, FINAL]] = True
+        number = np.cumsum(useful) - 1
+        source, target = number[self.source[arcs]], number[self.target[arcs]]
+        return self.rewired(arcs, source, target, int(useful.sum()))
+
+    def folded(self, keep: Bools | None = None) -> "Lattice":
+        """The same paths, with chains of one-arc states folded into the arcs that enter them.
+
+        Most trigram states have one arc, so this shrinks both the backward table and every
+        walk. The lattice must be trimmed. States marked in `keep` stay, in their order.
+        """
+        passing = self.degree == 1
+        passing[START] = False
+        if keep is not None:
+            passing &= ~keep
+        passing &= self._chain_depths(passing) % MAX_RUN != 0
+
+        heads = np.flatnonzero(~passing[self.source])
+        links = [(np.arange(len(heads)), heads)]  # for each place in a chain: (new arc, old arc)
+        target = self.target[heads]
+        going = np.flatnonzero(passing[target])
+        while len(going):
+            arcs = self.first_arc[target[going]]
+            links.append((going, arcs))
+            target[going] = self.target[arcs]
+            going = going[passing[target[going]]]
+
+        def summed(values: Array) -> Array:
+            total = np.zeros(len(heads), values.dtype)
+            for new, old in links:
+                total[new] += values[old]
+            return total
+
+        run_size = summed(self.run_size)
+        offsets = offsets_of(run_size)
+        labels, filled = np.empty(offsets[-1], np.int32), offsets[:-1].copy()
+        for new, old in links:
+            labels[ranges(filled[new], self.run_size[old])] = self.labels_of(old)
+            filled[new] += self.run_size[old]
+        cost = summed(self.cost)
+        return Lattice(
+            first_arc=offsets_of(self.degree[~passing]),
+            target=(np.cumsum(~passing) - 1)[target],
+            cost=cost,
+            author_cost=cost if self.author_cost is self.cost else summed(self.author_cost),
+            step=summed(self.step),
+            run_start=offsets[:-1],
+            run_size=run_size,
+            labels=labels,
+        )
+
+    def _chain_depths(self, passing: Bools) -> Ints:
+        """How many passing states lie between each state and the next that is not, itself too."""
+        depth = passing.astype(np.int64)
+        ahead = np.arange(self.states)
+        going = np.flatnonzero(passing)
+        ahead[going] = self.target[self.first_arc[going]]
+        while len(going := going[passing[ahead[going]]]):  # pointer doubling
+            depth[going] += depth[ahead[going]]
+            ahead[going] = ahead[ahead[going]]
+        return depth
+
+    def with_cost(self, cost: Floats) -> "Lattice":
+        return replace(self, cost=cost)
+
+    def is_deterministic(self) -> bool:
+        """True only if no two paths have the same labels; a sufficient test, not an exact one."""
+        if not self.run_size.all():
+            return False
+        keys = self.source << 32 | self.labels[self.run_start]
+        return len(distinct(keys)) == self.arcs
+
+
+def arcs_by_state(state_of_arc: Ints, states: int) -> tuple[Ints, Ints]:
+    """Arc numbers grouped by the given state of each arc: the groups' offsets, and the arcs."""
+    arcs = np.sort(state_of_arc << 32 | np.arange(len(state_of_arc))) & 0xFFFFFFFF
+    return offsets_of(np.bincount(state_of_arc, minlength=states)), arcs
+
+
+def _reachable(origin: int, first_neighbour: Ints, neighbours: Ints) -> Bools:
+    seen = np.zeros(len(first_neighbour) - 1, bool)
+    frontier: Ints = np.array([origin])
+    while len(frontier):
+        seen[frontier] = True
+        first = first_neighbour[frontier]
+        found = neighbours[ranges(first, first_neighbour[frontier + 1] - first)]
+        frontier = distinct(found[~seen[found]])
+    return seen
+
+
+def backward_layers(source: Ints, target: Ints, states: int) -> list[Ints] | None:
+    """The arcs in groups, each arc after all that leave its target. None if there is a cycle."""
+    first_in, incoming = arcs_by_state(target, states)
+    waiting = np.bincount(source, minlength=states)
+    done = np.flatnonzero(waiting == 0)
+    layers = []
+    while len(arcs := incoming[ranges(first_in[done], first_in[done + 1] - first_in[done])]):
+        layers.append(arcs)
+        sources = source[arcs]
+        np.subtract.at(waiting, sources, 1)
+        done = distinct(sources[waiting[sources] == 0])
+    return None if waiting.any() else layers

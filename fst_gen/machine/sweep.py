@@ -1,0 +1,169 @@
+"""The backward sweep: the total weight of finishing from each state, overall or by length.
+
+A table by length stands in for the composition of a lattice with a length counter, which has a
+state for every pair of state and count, and so is never built.
+"""
+
+import numpy as np
+
+from fst_gen.arrays import Array, Floats, Ints
+from fst_gen.errors import FstGenError, TooLargeError
+from fst_gen.machine.lattice import FINAL, START, Lattice, backward_layers
+from fst_gen.machine.semiring import PROBABILITY, Semiring
+from fst_gen.progress import progress
+
+MAX_TABLE_CELLS = 1_500_000_000
+_MAX_ROUNDS = 5_000
+_SAFE_RANGE = (1e-9, 1e9)  # of a float32 row's largest entry, leaving room for the others below
+
+
+def totals(lattice: Lattice, semiring: Semiring) -> Array | None:
+    """Each state's sum over its paths to FINAL, or None if it is infinite. Needs no dead ends."""
+    weight = semiring.weight_of(lattice.cost)
+    finished = np.full(lattice.states, semiring.zero, weight.dtype)
+    finished[FINAL] = semiring.one
+    layers = backward_layers(lattice.source, lattice.target, lattice.states)
+    if layers is None:
+        return None if weight.dtype == object else _fixed_point(lattice, semiring, weight, finished)
+    for arcs in layers:
+        onward = semiring.times(weight[arcs], finished[lattice.target[arcs]])
+        semiring.plus.at(finished, lattice.source[arcs], onward)
+    return finished
+
+
+def _fixed_point(
+    lattice: Lattice, semiring: Semiring, weight: Floats, finished: Floats
+) -> Floats | None:
+    """Totals of a cyclic lattice, by sweeping until they stop changing."""
+    total, gain, ratio = finished, np.inf, 0.0
+    with np.errstate(all="ignore"):
+        for _ in range(_MAX_ROUNDS + lattice.states):
+            before, total = total, finished.copy()
+            semiring.plus.at(total, lattice.source, semiring.times(weight, before[lattice.target]))
+            if semiring is not PROBABILITY:
+                if np.array_equal(total, before):
+                    return total
+                continue
+            change = total - before
+            if not np.isfinite(total).all():
+                return None
+            if (np.abs(change) <= 1e-10 * total).all():
+                return total
+            # Once the changes shrink by a steady ratio, add the rest of that geometric series.
+            last_gain, gain = gain, float(np.abs(change).sum())
+            last_ratio, ratio = ratio, gain / last_gain
+            if 0 < ratio < 1 - 1e-7 and abs(ratio - last_ratio) < 1e-2 * (1 - ratio):
+                total = np.maximum(total + change * (ratio / (1 - ratio)), total / 2)
+                gain = np.inf
+    return None
+
+
+def pushed(lattice: Lattice) -> tuple[Lattice, float]:
+    """The same distribution with each state's weights summing to 1, and the cost taken out."""
+    total = totals(lattice, PROBABILITY)
+    if total is None or not (np.isfinite(total).all() and total.all()):
+        raise FstGenError(
+            "The weights of the machine's paths do not have a finite, positive sum, so they give "
+            "no probabilities. Put a cost (−ln p) on the arcs of each loop, and keep costs moderate."
+        )
+    to_go = -np.log(total)
+    cost = lattice.cost + to_go[lattice.target] - to_go[lattice.source]
+    return lattice.with_cost(cost), float(to_go[START])
+
+
+class Table:
+    """B[r, s]: the total weight of going from state s to FINAL in exactly r more steps.
+
+    Rows are computed when `extend` asks for them. No cycle may have a step of 0.
+    """
+
+    def __init__(self, lattice: Lattice, semiring: Semiring = PROBABILITY) -> None:
+        self.lattice = lattice
+        self.semiring = semiring
+        self.step = lattice.step
+        self.weight = semiring.weight_of(lattice.cost)
+        # B[r] is rows[r + 1] × exp(log_scale[r]). rows[0] stands for every r below 0.
+        self.rows = np.full((1, lattice.states), semiring.zero, semiring.stored_as)
+        self.log_scale: Floats = np.zeros(0)
+        self._cell = lattice.target + (1 - self.step.astype(np.int64)) * lattice.states
+        self._first_scaled_row = np.inf
+
+    @classmethod
+    def of_totals(cls, lattice: Lattice, semiring: Semiring, total: Array) -> "Table":
+        """A table that ignores length: every step is 0, and row 0 holds the totals."""
+        table = cls(lattice, semiring)
+        table.step = np.zeros_like(lattice.step)
+        table._cell = lattice.target + lattice.states
+        table.restore(np.stack([table.rows[0], total]), np.zeros(1))
+        return table
+
+    def restore(self, rows: Array, log_scale: Floats) -> None:
+        """Take over rows that were computed earlier for the same lattice."""
+        self.rows, self.log_scale = rows, log_scale
+        self._first_scaled_row = min(np.flatnonzero(log_scale), default=np.inf)
+
+    @property
+    def longest(self) -> int:
+        return len(self.log_scale) - 1
+
+    def by_length(self, longest: int) -> Array:
+        """The total weight of the paths of each length up to `longest`: A(n), for probabilities."""
+        self.extend(longest)
+        weights = self.rows[1 : longest + 2, START].copy()
+        if self.semiring is PROBABILITY:
+            return np.asarray(weights * np.exp(self.log_scale[: longest + 1]))
+        return weights
+
+    def onward(self, arcs: Ints | slice, remaining: int) -> Array:
+        """The weight of finishing in exactly `remaining` steps by way of each arc, in row scale."""
+        cells = self._cell[arcs] + remaining * self.lattice.states
+        weights: Array = self.semiring.times(self.weight[arcs], self.rows.take(cells, mode="clip"))
+        if remaining >= self._first_scaled_row:
+            scales = self.log_scale.take(remaining - self.step[arcs], mode="clip")
+            weights *= np.exp(scales - self.log_scale[remaining])
+        return weights
+
+    def extend(self, longest: int) -> None:
+        """Compute the rows up to `longest`."""
+        first, lattice, semiring = self.longest + 1, self.lattice, self.semiring
+        if longest < first:
+            return
+        if (longest + 1) * lattice.states > MAX_TABLE_CELLS:
+            raise TooLargeError(
+                f"Lengths up to {longest} over {lattice.states:,} states pass the limit of "
+                f"{MAX_TABLE_CELLS:,} table cells. Lower --length or --order, or use less text."
+            )
+        self._make_room(longest)
+        # Arcs with a step of 0 read the row that is being made, so they go last, in order.
+        still = np.flatnonzero(lattice.step == 0)
+        layers = backward_layers(lattice.source[still], lattice.target[still], lattice.states)
+        assert layers is not None, "authors refuse cycles that have no length"
+        settling = [
+            (lattice.source[arcs], self.weight[arcs], lattice.target[arcs])
+            for arcs in (still[layer] for layer in layers)
+        ]
+        for remaining in progress(range(first, longest + 1), "composing", "length"):
+            self.log_scale[remaining] = self.log_scale[max(remaining - 1, 0)]
+            row = np.full(lattice.states, semiring.zero, self.weight.dtype)
+            row[FINAL] = semiring.zero if remaining else semiring.one
+            semiring.plus.at(row, lattice.source, self.onward(slice(None), remaining))
+            for source, weight, target in settling:
+                semiring.plus.at(row, source, semiring.times(weight, row[target]))
+            if semiring is PROBABILITY:
+                self._rescale(row, remaining)
+            self.rows[remaining + 1] = row
+
+    def _make_room(self, longest: int) -> None:
+        known = len(self.rows)
+        if not self.rows.flags.owndata:
+            self.rows = self.rows.copy()
+        self.rows.resize((longest + 2, self.lattice.states), refcheck=False)  # without a copy
+        self.rows[known:] = self.semiring.zero
+        self.log_scale = np.pad(self.log_scale, (0, longest + 2 - known))
+
+    def _rescale(self, row: Floats, remaining: int) -> None:
+        largest = row.max()
+        if largest and not _SAFE_RANGE[0] < largest < _SAFE_RANGE[1]:
+            row /= largest
+            self.log_scale[remaining] += np.log(largest)
+            self._first_scaled_row = min(self._first_scaled_row, remaining)
