@@ -1,0 +1,73 @@
+"""What an author is."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from fst_gen.arrays import Ints
+from fst_gen.machine.fstfile import PlainFst
+from fst_gen.machine.lattice import Lattice
+from fst_gen.machine.openfst import to_pynini, unfolded, with_symbols
+from fst_gen.text.tokens import Tokenizer
+from fst_gen.text.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    import pynini
+
+
+class Author(ABC):
+    """Offers a weighted lattice of things that it could say."""
+
+    name: str  # what messages call it
+
+    @property
+    @abstractmethod
+    def tokenizer(self) -> Tokenizer: ...
+
+    @abstractmethod
+    def to_fst(self) -> "pynini.Fst":
+        """The lattice as an acceptor in the log semiring, with total weight 1."""
+
+    @abstractmethod
+    def facts(self) -> dict[str, object]:
+        """What `fst-gen info` shows."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SentenceAuthor(Author):
+    """An author whose paths are single sentences, drawn again and again.
+
+    Every path ends with BOUNDARY, each state's weights sum to 1, and no cycle has a step of 0.
+    """
+
+    name: str
+    vocabulary: Vocabulary
+    lattice: Lattice
+    order: int | None = None  # of an n-gram model
+    source: Ints | None = None  # the labels of the text that it learnt from, for --max-copy
+    ambiguous: bool = False  # whether two paths may spell the same sentence
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self.vocabulary.tokenizer
+
+    def to_fst(self) -> "pynini.Fst":
+        return to_pynini(self.plain_fst(self.lattice))
+
+    def plain_fst(self, lattice: Lattice) -> PlainFst:
+        """A lattice over this author's labels, ready for OpenFst."""
+        vocabulary = self.vocabulary
+        return with_symbols(unfolded(lattice), vocabulary.symbols, vocabulary.symbols_name)
+
+    def facts(self) -> dict[str, object]:
+        return {
+            "author": self.name,
+            "kind": "sentence author" if self.order is None else f"{self.order}-gram author",
+            "tokenizer": self.tokenizer,
+            "vocabulary": len(set(self.vocabulary.tokens)) - 1,
+            "states": self.lattice.states,
+            "arcs": self.lattice.arcs,
+        }
+
+    def __repr__(self) -> str:
+        return f"<{self.facts()['kind']} {self.name}>"

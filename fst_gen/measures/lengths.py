@@ -1,0 +1,71 @@
+"""Distributions of sentence length, and the models that the paper suggests for them."""
+
+import math
+from typing import Literal, get_args
+
+import numpy as np
+
+from fst_gen.arrays import Array, Floats
+from fst_gen.errors import FstGenError
+
+LengthModel = Literal["empirical", "geometric", "negative-binomial", "k-mixture"]
+LENGTH_MODELS: tuple[LengthModel, ...] = get_args(LengthModel)
+
+MAX_LENGTH = 3_000  # that a norm or --length may ask for
+_NEGLIGIBLE_TAIL = 1e-4
+
+
+def padded(histogram: Array, size: int) -> Floats:
+    """A histogram cut or filled with zeros to `size` entries."""
+    return np.pad(histogram[:size].astype(float), (0, max(size - len(histogram), 0)))
+
+
+def distance(one: Array, other: Array) -> float:
+    """The total variation distance between two histograms, each scaled to sum to 1."""
+    size = max(len(one), len(other))
+    difference = padded(one, size) / one.sum() - padded(other, size) / other.sum()
+    return float(np.abs(difference).sum() / 2)
+
+
+def moments(histogram: Array) -> tuple[float, float]:
+    """The mean and the variance of the distribution that a histogram describes."""
+    values = np.arange(len(histogram))
+    mean = float(np.average(values, weights=histogram))
+    return mean, float(np.average((values - mean) ** 2, weights=histogram))
+
+
+def fit_lengths(histogram: Array, model: LengthModel) -> Floats:
+    """P(n) under a model with the histogram's mean, up to where the tail is negligible.
+
+    Models start at length 1 unless the text has empty sentences, as the paper's tokenizer allows.
+    """
+    if model not in LENGTH_MODELS:
+        raise FstGenError(f"No length model {model!r}. Choose from {', '.join(LENGTH_MODELS)}.")
+    shortest = 0 if histogram[0] else 1
+    shares: Floats = histogram / histogram.sum()
+    mean, variance = moments(histogram[shortest:])
+    if model == "empirical" or mean == 0:
+        return shares
+    extra = np.arange(MAX_LENGTH + 1 - shortest)
+    if model == "geometric":
+        probs = _geometric(extra, mean)
+    elif model == "negative-binomial":
+        probs = _negative_binomial(extra, mean, variance)
+    else:  # Katz (1996): the shortest length has its own share, and the rest are geometric
+        longer = 1 - shares[shortest]
+        probs = np.append(1 - longer, longer * _geometric(extra[:-1], max(mean / longer - 1, 0)))
+    probs = probs[: np.searchsorted(np.cumsum(probs), 1 - _NEGLIGIBLE_TAIL) + 1]
+    return np.pad(probs / probs.sum(), (shortest, 0))
+
+
+def _geometric(extra: Array, mean: float) -> Floats:
+    return np.asarray((mean / (mean + 1)) ** extra / (mean + 1))
+
+
+def _negative_binomial(extra: Array, mean: float, variance: float) -> Floats:
+    """Fitted by moments. A text with no more variance than a Poisson gets that limit."""
+    variance = max(variance, mean * (1 + 1e-6))
+    success = mean / variance
+    size = mean * success / (1 - success)
+    log_ratios = np.log((extra[:-1] + size) / (extra[:-1] + 1) * (1 - success))
+    return np.exp(size * math.log(success) + np.append(0, np.cumsum(log_ratios)))

@@ -1,0 +1,129 @@
+"""The two constraints whose acceptors are too wide to compose with a large author."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from fst_gen.arrays import Ints, offsets_of, row_sums
+from fst_gen.errors import FstGenError
+from fst_gen.labels import BOUNDARY
+from fst_gen.machine.lattice import START, Lattice
+from fst_gen.machine.product import Acceptor
+from fst_gen.machine.semiring import TROPICAL
+from fst_gen.machine.sweep import Table, totals
+from fst_gen.measures.copying import run_hash, word_runs
+from fst_gen.reviewers.base import Repertoire, WideReviewer
+from fst_gen.text.tokens import QUOTE, SPACE_AFTER, SPACE_BEFORE
+from fst_gen.text.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class MaxChars(WideReviewer):
+    """The printed text has at most this many characters."""
+
+    limit: int
+
+    def __post_init__(self) -> None:
+        if self.limit < 1:
+            raise FstGenError(f"{self}: give 1 or more.")
+
+    def acceptor(self, author: Repertoire) -> "_CharCounter":
+        return _CharCounter(author.vocabulary, self.limit)
+
+    def lookahead(
+        self, vocabulary: Vocabulary, lattice: Lattice, *, by_length: bool
+    ) -> Callable[[tuple[int, bool, bool], int, int], bool]:
+        """Compares the characters left with the fewest that can finish: a tropical sweep."""
+        in_chars = lattice.with_cost(_fewest_chars(vocabulary, lattice).astype(float))
+        table = Table(in_chars, TROPICAL) if by_length else None
+        fewest = None if by_length else totals(in_chars, TROPICAL)
+
+        def may_finish(memory: tuple[int, bool, bool], state: int, remaining: int) -> bool:
+            if table is not None:
+                table.extend(remaining)
+                return bool(memory[0] + table.rows[remaining + 1, state] <= self.limit)
+            return fewest is None or bool(memory[0] + fewest[state] <= self.limit)
+
+        return may_finish
+
+    def __str__(self) -> str:
+        return f"--max-chars {self.limit}"
+
+
+class _CharCounter(Acceptor[tuple[int, bool, bool]]):
+    """Remembers the characters so far, whether a space may come next, and if a quote is open."""
+
+    start = (0, False, False)
+
+    def __init__(self, vocabulary: Vocabulary, limit: int) -> None:
+        self.limit = limit
+        self.sizes = [len(token) for token in vocabulary.tokens]
+        self.spacing = vocabulary.spacing.tolist()
+
+    def step(
+        self, memory: tuple[int, bool, bool], label: int
+    ) -> tuple[tuple[int, bool, bool], float] | None:
+        chars, may_space, in_quote = memory
+        spacing = self.spacing[label]
+        if spacing == QUOTE:
+            spacing, in_quote = SPACE_AFTER if in_quote else SPACE_BEFORE, not in_quote
+        chars += self.sizes[label] + (may_space and spacing & SPACE_BEFORE)
+        return (
+            ((chars, bool(spacing & SPACE_AFTER), in_quote), 0.0) if chars <= self.limit else None
+        )
+
+
+def _fewest_chars(vocabulary: Vocabulary, lattice: Lattice) -> Ints:
+    """The fewest characters that each arc prints, however its source state was reached."""
+    labels = lattice.labels_of(np.arange(lattice.arcs))
+    offsets = offsets_of(lattice.run_size)
+    spoken = lattice.run_size > 0
+    space_after = vocabulary.spacing[labels] & SPACE_AFTER > 0
+    always_spaced = np.ones(lattice.states, bool)
+    always_spaced[[START, *lattice.target[~spoken]]] = False
+    always_spaced[lattice.target[spoken][~space_after[offsets[1:][spoken] - 1]]] = False
+    may_space = np.roll(space_after, 1)
+    may_space[offsets[:-1][spoken]] = always_spaced[lattice.source[spoken]]
+    sizes = np.array([len(token) for token in vocabulary.tokens])[labels]
+    return row_sums(sizes + (may_space & vocabulary.spacing[labels] & SPACE_BEFORE), offsets)
+
+
+@dataclass(frozen=True)
+class MaxCopy(WideReviewer):
+    """No more than this many words in a row stand in a row in one sentence of the source."""
+
+    limit: int
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.limit <= 1000:
+            raise FstGenError(f"{self}: give a number of words from 1 to 1,000.")
+
+    def acceptor(self, author: Repertoire) -> "_CopyWatcher":
+        if author.source is None:
+            raise FstGenError(
+                f"{self}: {author.name} has no source text to copy from. Drop the option."
+            )
+        return _CopyWatcher(author.vocabulary, author.source, self.limit)
+
+    def __str__(self) -> str:
+        return f"--max-copy {self.limit}"
+
+
+class _CopyWatcher(Acceptor[tuple[int, ...]]):
+    """Remembers the last `limit` words."""
+
+    start = ()
+
+    def __init__(self, vocabulary: Vocabulary, source: Ints, limit: int) -> None:
+        self.limit = limit
+        self.words = np.where(vocabulary.is_word, vocabulary.fold_ids, 0).tolist()
+        self.copied = set(word_runs(vocabulary, source, limit + 1).tolist())
+
+    def step(self, memory: tuple[int, ...], label: int) -> tuple[tuple[int, ...], float] | None:
+        if not (word := self.words[label]):
+            return (() if label == BOUNDARY else memory), 0.0
+        run = (*memory, word)
+        if len(run) <= self.limit:
+            return run, 0.0
+        return None if run_hash(run) in self.copied else (run[1:], 0.0)
