@@ -15,7 +15,7 @@ from fst_gen.text.output import Text
 if TYPE_CHECKING:
     import pynini
 
-    from fst_gen.decoding.calibrate import Calibration
+    from fst_gen.decoding.choose import Calibration
 
 R = TypeVar("R")
 

@@ -94,12 +94,23 @@ class Finding:
     target: float | None  # None for a figure that is only reported
     achieved: float | None  # None if the text is too short to tell
     tolerance: float = np.inf  # how far off counts as met
+    out_of_reach: bool = False  # missed because the author's repertoire does not go that far
 
     @property
     def missed(self) -> bool:
         if self.target is None or self.achieved is None:
             return False
         return abs(self.achieved - self.target) > self.tolerance
+
+    def __str__(self) -> str:
+        achieved = "undefined" if self.achieved is None else _figure(self.achieved)
+        reach = ", beyond this author's reach" if self.out_of_reach else ""
+        target = "" if self.target is None else f" (target {_figure(self.target)}{reach})"
+        return f"{self.name} {achieved}{target}"
+
+
+def _figure(value: float) -> str:
+    return f"{value:.2f}" if abs(value) >= 1 else f"{value:.3f}" if value else "0"
 
 
 class FeatureReviewer(Reviewer):

@@ -48,6 +48,10 @@ class LengthNorm(Reviewer):
     def wanted(self, natural: Floats) -> Floats:
         """Q over the lengths of `natural`, the author's own distribution A(n)."""
 
+    def lost_share(self, natural: Floats) -> float:
+        """The share of Q that falls on lengths which the author cannot make."""
+        return float(1 - self.wanted(natural)[natural > 0].sum())
+
     def weights(self, natural: Floats, lam: float, blend: Blend) -> Floats:
         """w(n), given A(n). In both, the last entry stands for all greater lengths together.
 

@@ -47,6 +47,12 @@ class MaxChars(WideReviewer):
 
         return may_finish
 
+    @staticmethod
+    def fewest(vocabulary: Vocabulary, lattice: Lattice) -> int:
+        """The characters of the lattice's shortest text."""
+        fewest = totals(lattice.with_cost(1.0 * _fewest_chars(vocabulary, lattice)), TROPICAL)
+        return 0 if fewest is None else int(fewest[START])
+
     def __str__(self) -> str:
         return f"--max-chars {self.limit}"
 

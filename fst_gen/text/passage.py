@@ -80,6 +80,11 @@ class Passage:
         plain = self.spelled_out()
         return plain.vocabulary.fold_ids[plain.labels[plain.vocabulary.in_bins[plain.labels]]]
 
+    def bin_sizes(self) -> Ints:
+        """How many of those tokens each item has."""
+        plain = self.spelled_out()
+        return row_sums(plain.vocabulary.in_bins.take(plain.labels), plain.offsets)
+
     def spelled_out(self) -> "Passage":
         """The same text with one token to a label, for measures that look inside slot values."""
         return self if self.vocabulary.atomic else self._spelled_out

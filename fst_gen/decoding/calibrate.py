@@ -1,0 +1,116 @@
+"""Fitting the weights of feature reviewers by maximum entropy, with the author as the base."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from fst_gen.arrays import Floats, Ints
+from fst_gen.decoding.choose import Calibration, Trail, draw_by_score, walk_slots
+from fst_gen.progress import progress
+from fst_gen.reviewers.base import FeatureReviewer
+from fst_gen.text.passage import Passage
+
+_CANDIDATE_COUNTS = (8, 32, 128)  # tried in turn, until the targets are in easy reach
+_ROUNDS = 3  # of generating and reweighting, where features depend on the text before
+_PENALTY = 0.002  # on θ²/2 + θ⁴/4, in standard deviations; the second term bounds hopeless ones
+_EASY_GAP = 0.01  # standard deviations between a target and the fitted value
+_HOPELESS_GAP = 0.08
+_MIN_CHOICE = 2.0  # effective candidates a slot; with fewer, the text starts to repeat itself
+
+
+def calibrate(
+    reviewers: Sequence[FeatureReviewer],
+    offer: Callable[[int], Passage],
+    lam: float,
+    rng: np.random.Generator,
+) -> Calibration:
+    """`offer(k)` gives a sample of slots from the author, each as k candidates in a row."""
+    most = min(reviewer.most_candidates for reviewer in reviewers)
+    for k in progress([k for k in _CANDIDATE_COUNTS if k <= most], "fitting", "stage"):
+        candidates = offer(k).spelled_out()
+        if k == _CANDIDATE_COUNTS[0]:
+            in_turn = np.arange(len(candidates)).reshape(-1, k).T.ravel()
+            reviewers = [reviewer.suited_to(candidates.take(in_turn)) for reviewer in reviewers]
+        calibration, is_easy = _fit(reviewers, candidates, k, lam, rng)
+        if is_easy:
+            break
+    return calibration
+
+
+def _fit(
+    reviewers: Sequence[FeatureReviewer],
+    candidates: Passage,
+    k: int,
+    lam: float,
+    rng: np.random.Generator,
+) -> tuple[Calibration, bool]:
+    norms = np.array([value for reviewer in reviewers for value in reviewer.targets().values()])
+    counts, units = np.zeros((2, len(candidates) // k, k, len(norms)), np.float32)
+    weights, targets = np.zeros(len(norms)), norms
+
+    def recording(slots: Ints, slot_counts: Floats, slot_units: Floats, /) -> Ints:
+        counts[slots], units[slots] = slot_counts, slot_units
+        return draw_by_score((slot_counts - slot_units * targets) @ weights, rng)
+
+    for turn in range(_ROUNDS if any(reviewer.reads_context for reviewer in reviewers) else 1):
+        walk_slots(reviewers, candidates, k, Trail(), recording)
+        if turn == 0:
+            even = np.full(counts.shape[:2], 1 / k, np.float32)
+            targets = lam * _ratios(even, counts, units) + (1 - lam) * norms
+        excess = counts - units * targets.astype(np.float32)
+        if turn == 0:
+            spread = np.sqrt(excess.var(axis=1).mean(axis=0, dtype=float))
+            movable = spread > 1e-6 * np.abs(excess).max(axis=(0, 1))
+            # A feature that is hardly ever seen must not look as if it could be moved far.
+            floor = np.abs(excess.mean(axis=(0, 1))) / 10
+            scales = np.where(movable, np.maximum(spread, floor), 1)
+        excess *= (movable / scales).astype(np.float32)
+        theta, probs, curvature = _newton(excess, weights * scales)
+        weights = theta / scales
+
+    gaps = np.abs(_expected(probs, excess))
+    aims = np.where((gaps > _HOPELESS_GAP) | ~movable, _ratios(probs, counts, units), targets)
+    response = np.linalg.inv(curvature + 0.02 * np.eye(len(norms))) / np.outer(scales, scales)
+    choice = np.exp(-np.log(np.square(probs).sum(axis=1)).mean())
+    is_easy = bool(gaps.max() < _EASY_GAP and choice > _MIN_CHOICE)
+    return Calibration(reviewers, k, targets, aims, weights, scales, response), is_easy
+
+
+def _expected(probs: Floats, values: Floats) -> Floats:
+    """The mean over slots of each feature, given each candidate's chance [slots, k]."""
+    return np.asarray(np.einsum("sk,skf->sf", probs, values).mean(axis=0, dtype=float))
+
+
+def _ratios(probs: Floats, counts: Floats, units: Floats) -> Floats:
+    return _expected(probs, counts) / np.maximum(_expected(probs, units), 1e-12)
+
+
+def _newton(excess: Floats, theta: Floats) -> tuple[Floats, Floats, Floats]:
+    """The θ that brings the expected excess [slots, k, features] to 0, as far as the penalty lets.
+
+    Also gives each candidate's chance under it, and the curvature there.
+    """
+
+    def objective(theta: Floats) -> tuple[float, Floats]:
+        scores = excess @ theta.astype(np.float32)
+        top = scores.max(axis=1, keepdims=True)
+        weights = np.exp(scores - top)
+        total = weights.sum(axis=1, keepdims=True)
+        penalty = _PENALTY * (theta**2 / 2 + theta**4 / 4).sum()
+        return float((top + np.log(total)).mean(dtype=float) + penalty), weights / total
+
+    value, probs = objective(theta)
+    for _ in range(30):
+        slot_means = np.einsum("sk,skf->sf", probs, excess)
+        spread = ((excess - slot_means[:, None]) * np.sqrt(probs)[..., None]).reshape(
+            -1, len(theta)
+        )
+        curvature = spread.T @ spread / len(excess) + np.diag(_PENALTY * (1 + 3 * theta**2))
+        gradient = slot_means.mean(axis=0, dtype=float) + _PENALTY * (theta + theta**3)
+        move = np.linalg.solve(curvature, gradient)
+        if gradient @ move < 1e-5:
+            break
+        while (trial := objective(theta - move))[0] > value and np.abs(move).max() > 1e-4:
+            move /= 2
+        theta, (value, probs) = theta - move, trial
+    return theta, probs, curvature

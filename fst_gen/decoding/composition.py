@@ -1,0 +1,80 @@
+"""A sentence author under its finite-state reviewers, with the backward tables that guide it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fst_gen.authors.base import SentenceAuthor
+from fst_gen.decoding.draw import Paths
+from fst_gen.decoding.search import Guard
+from fst_gen.errors import TooLargeError
+from fst_gen.machine.lattice import Lattice
+from fst_gen.machine.product import Acceptor, product
+from fst_gen.machine.semiring import PROBABILITY
+from fst_gen.machine.sweep import Table, pushed
+from fst_gen.reviewers.base import FiniteStateReviewer, WideReviewer
+from fst_gen.text.output import Text
+from fst_gen.text.passage import Passage
+
+_SMALL_AUTHOR_ARCS = 5_000  # up to here, wide constraints are tried as exact products
+_SMALL_PRODUCT_ARCS = 60_000
+
+
+@dataclass(frozen=True, eq=False)
+class Composition:
+    """Each state's weights sum to 1, unless there is no path at all."""
+
+    author: SentenceAuthor
+    lattice: Lattice
+    wide: Sequence[WideReviewer] = ()  # not in the lattice, so still to be enforced
+
+    @classmethod
+    def of(cls, author: SentenceAuthor, reviewers: Sequence[FiniteStateReviewer]) -> "Composition":
+        lattice, wide = author.lattice, []
+        for reviewer in sorted(reviewers, key=lambda r: isinstance(r, WideReviewer)):
+            if not isinstance(reviewer, WideReviewer):
+                lattice = product(lattice, reviewer.acceptor(author))
+                continue
+            wide.append(reviewer)
+            if lattice.arcs <= _SMALL_AUTHOR_ARCS:
+                with suppress(TooLargeError):
+                    acceptor = reviewer.acceptor(author)
+                    lattice = product(lattice, acceptor, max_arcs=_SMALL_PRODUCT_ARCS)
+                    wide.pop()
+        if lattice is not author.lattice and lattice.arcs:
+            lattice = pushed(lattice)[0]
+        return cls(author, lattice, wide)
+
+    @cached_property
+    def by_length(self) -> Table:
+        return Table(self.lattice)
+
+    @cached_property
+    def any_length(self) -> Table:
+        return Table.of_totals(self.lattice, PROBABILITY, np.ones(self.lattice.states))
+
+    def guards(self, *, by_length: bool) -> tuple[Guard, ...]:
+        """The wide constraints, for a search with a table by length or with one of totals."""
+        if by_length not in self._guards:
+            vocabulary = self.author.vocabulary
+            self._guards[by_length] = tuple(
+                Guard(acceptor, reviewer.lookahead(vocabulary, self.lattice, by_length=by_length))
+                for reviewer, acceptor in zip(self.wide, self.wide_acceptors, strict=True)
+            )
+        return self._guards[by_length]
+
+    @cached_property
+    def wide_acceptors(self) -> list[Acceptor[Any]]:
+        return [reviewer.acceptor(self.author) for reviewer in self.wide]
+
+    @cached_property
+    def _guards(self) -> dict[bool, tuple[Guard, ...]]:
+        return {}
+
+    def text(self, paths: Paths) -> Text:
+        labels, offsets, costs = paths.spell(self.lattice)
+        return Text(Passage(self.author.vocabulary, labels, offsets), costs)

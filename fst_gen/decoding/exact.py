@@ -1,0 +1,106 @@
+"""The questions that have one exact answer: the best sentences, their number, the whole machine."""
+
+import heapq
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fst_gen.arrays import Floats
+from fst_gen.decoding.composition import Composition
+from fst_gen.decoding.draw import Paths
+from fst_gen.decoding.search import search
+from fst_gen.errors import TooLargeError
+from fst_gen.machine.lattice import START, Lattice
+from fst_gen.machine.openfst import check_eager_size, determinised, to_pynini
+from fst_gen.machine.product import product
+from fst_gen.machine.semiring import COUNTING, TROPICAL
+from fst_gen.machine.sweep import Table, pushed, totals
+from fst_gen.reviewers.base import sentence_fst
+from fst_gen.reviewers.length import LengthCounter
+from fst_gen.text.output import Text
+
+if TYPE_CHECKING:
+    import pynini
+
+MAX_WIDE_PRODUCT_ARCS = 500_000
+
+
+def best_sentences(composition: Composition, weights: Floats, n: int) -> Text:
+    """The n cheapest sentences under length weights w, whose last holds for all greater lengths."""
+    lattice, open_ended = composition.lattice, len(weights) - 1
+    streams = []
+    if weights[:-1].any():
+        table = Table(lattice, TROPICAL)
+        roots = {
+            length: cost - math.log(weights[length])
+            for length, cost in enumerate(table.by_length(open_ended - 1).tolist())
+            if weights[length] and cost < math.inf
+        }
+        streams.append(search(table, roots, guards=composition.guards(by_length=True)))
+    if weights[-1]:
+        cheapest = totals(lattice, TROPICAL)
+        assert cheapest is not None, "no cost is negative once weights are pushed"
+        table = Table.of_totals(lattice, TROPICAL, cheapest)
+        streams.append(search(table, {0: 0.0}, guards=composition.guards(by_length=False)))
+
+    def cost(path: list[int], length: int) -> float:
+        return float(lattice.cost[path].sum()) - math.log(weights[min(length, open_ended)])
+
+    # The last stream charges every path as if it were longer than the table. No length has less
+    # weight than that, so a shorter sentence has come from the first stream before it comes here.
+    ranked = [((cost(p, int(lattice.step[p].sum())), p) for p in stream) for stream in streams]
+    if weights[-1]:
+        ranked[-1] = ((cost(path, open_ended), path) for path in streams[-1])
+    found: dict[bytes, list[int]] = {}
+    for _, path in heapq.merge(*ranked):
+        found.setdefault(lattice.labels_of(np.array(path)).tobytes(), path)
+        if len(found) == n:
+            break
+    return composition.text(Paths.of(list(found.values())))
+
+
+def count_sentences(composition: Composition, allowed: Floats) -> int | float:
+    """How many distinct sentences have a length with weight; the last is for all greater ones."""
+    lattice, author = composition.lattice, composition.author
+    if composition.wide:
+        lattice = _whole(composition, allowed, "count them exactly")
+    if author.ambiguous and lattice.arcs:
+        lattice = determinised(lattice, author.vocabulary.steps, weighted=False)
+    if allowed[-1]:
+        counts = totals(lattice, COUNTING)
+        return math.inf if counts is None else int(counts[START])
+    return int(Table(lattice, COUNTING).by_length(len(allowed) - 2)[allowed[:-1] > 0].sum())
+
+
+def eager_fst(composition: Composition, weights: Floats) -> "pynini.Fst":
+    """OpenFst's own composition of the lattice with the length counter."""
+    import pynini
+
+    author, lattice = composition.author, composition.lattice
+    if composition.wide:
+        whole = pushed(_whole(composition, weights, "build the whole machine"))[0]
+        return to_pynini(author.plain_fst(whole))
+    fst = to_pynini(author.plain_fst(lattice))
+    if len(weights) == 1:
+        return fst
+    # At most, each arc has a copy for each count.
+    check_eager_size(int(lattice.run_size.sum()) * len(weights))
+    counter = LengthCounter(author.vocabulary, weights)
+    return pynini.compose(fst, sentence_fst(counter, author.vocabulary))
+
+
+def _whole(composition: Composition, weights: Floats, doing: str) -> Lattice:
+    """The lattice with the length weights and the wide constraints composed into it."""
+    counter = LengthCounter(composition.author.vocabulary, weights)
+    lattice = composition.lattice
+    try:
+        for acceptor in [counter, *composition.wide_acceptors]:
+            lattice = product(lattice, acceptor, max_arcs=MAX_WIDE_PRODUCT_ARCS)
+    except TooLargeError as error:
+        raise TooLargeError(
+            f"Under {' and '.join(map(str, composition.wide))} the machine passes "
+            f"{MAX_WIDE_PRODUCT_ARCS:,} arcs, too many to {doing}. "
+            "Narrow it with --length or --contains, or drop that limit."
+        ) from error
+    return lattice

@@ -1,0 +1,76 @@
+"""The weight of each sentence length, once the constraints have had their say."""
+
+import logging
+
+import numpy as np
+
+from fst_gen.arrays import Floats
+from fst_gen.decoding.base import Panel
+from fst_gen.decoding.composition import Composition
+from fst_gen.errors import FstGenError
+from fst_gen.machine.sweep import Table
+from fst_gen.measures.lengths import MAX_LENGTH
+from fst_gen.reviewers.length import LengthNorm, list_lengths, own_lengths
+
+log = logging.getLogger("fst_gen")
+
+_USUAL_TAIL = 0.002  # the share of the author's own sentences that may lie beyond the table
+
+
+def length_weights(composition: Composition, panel: Panel) -> tuple[Floats, Floats] | None:
+    """A(n) and w(n), with the sum of A·w being 1; None if no sentence is possible.
+
+    The last entry of each stands for all greater lengths. With nothing that looks at length,
+    it is the only entry, and no table is made.
+    """
+    table, norm, length = composition.by_length, panel.length_norm, panel.length
+    if not composition.lattice.arcs:
+        return None
+    if length:
+        natural = own_lengths(table, length.limit)
+        allowed = length.allows(len(natural))
+    else:
+        if norm:
+            needs_own = panel.lam > 0 and len(usual_lengths(table)) - 2
+            natural = own_lengths(table, max(norm.longest, needs_own))
+        else:  # feature reviewers choose among candidates of one length
+            natural = usual_lengths(table) if panel.feature_reviewers else np.ones(1)
+        allowed = np.ones(len(natural))
+    if not (share := natural @ allowed):
+        return None
+    if norm is None:
+        return natural, allowed / share
+    remaining = natural * allowed / share
+    if panel.lam < 1:
+        _report_lost_share(composition, norm, remaining[:-1], constrained=len(panel.reviewers) > 1)
+    return natural, norm.weights(remaining, panel.lam, panel.blend) * allowed / share
+
+
+def usual_lengths(table: Table) -> Floats:
+    """A(n) for nearly all the author's sentences, followed by the share of the rest."""
+    longest = 32
+    while (natural := own_lengths(table, longest))[-1] > _USUAL_TAIL and longest < MAX_LENGTH:
+        longest = min(longest + longest // 4, MAX_LENGTH)
+    return natural
+
+
+def _report_lost_share(
+    composition: Composition, norm: LengthNorm, natural: Floats, *, constrained: bool
+) -> None:
+    lost = norm.lost_share(natural)
+    author = composition.author
+    if lost > 0.5:
+        own = Table(author.lattice).by_length(norm.longest) if constrained else natural
+        if (lost_alone := norm.lost_share(own)) > 0.5:
+            can_make = list_lengths(usual_lengths(Table(author.lattice))[:-1])
+            raise FstGenError(
+                f"{author.name} cannot make the lengths of {lost_alone:.0%} of the sentences that "
+                f"{norm} wants. It can make these lengths: {can_make}. "
+                "Use a longer text, a lower --order or another norm."
+            )
+    if lost > 0.005:
+        log.warning(
+            "%.1f%% of the norm's sentences have lengths that are not possible here; "
+            "the norm holds over the lengths that are.",
+            100 * lost,
+        )

@@ -1,0 +1,70 @@
+"""Target against achieved, counted block by block as a text is written."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from fst_gen.arrays import Floats
+from fst_gen.decoding.choose import Calibration, Trail, count_all
+from fst_gen.measures.diversity import yule_k
+from fst_gen.measures.lengths import distance, moments, padded
+from fst_gen.reviewers.base import Finding
+from fst_gen.text.passage import Passage
+
+
+class Tally:
+    """Sums over the blocks of one text. Its memory does not grow with the text."""
+
+    def __init__(self, target_lengths: Floats | None, calibration: Calibration | None) -> None:
+        self.target_lengths = target_lengths
+        self.calibration = calibration
+        self.lengths: Floats = np.zeros(1)
+        self.unit = "words"
+        self._trail = Trail()
+        self._words: Counter[str] = Counter()
+        self._sums = np.zeros((2, len(calibration.targets) if calibration else 0))
+
+    def add(self, block: Passage) -> None:
+        self.unit = block.vocabulary.unit
+        lengths = np.bincount(block.sentence_lengths, minlength=len(self.lengths))
+        self.lengths = padded(self.lengths, len(lengths)) + lengths
+        if self.calibration:
+            block = block.spelled_out()
+            context = self._trail.context(block)
+            self._sums += np.sum(count_all(self.calibration.reviewers, block, context), 1, float)
+            self._trail.advance(block)
+            counts = np.bincount(block.bin_tokens()).tolist()
+            self._words.update(dict(zip(block.vocabulary.fold_index, counts, strict=False)))
+
+    @property
+    def sentences(self) -> int:
+        return int(self.lengths.sum())
+
+    def findings(self) -> list[Finding]:
+        """Each target beside its achieved value, then figures that are only reported."""
+        if not self.sentences:
+            return []
+        mean, target = moments(self.lengths)[0], self.target_lengths
+        found = [Finding("mean length", None if target is None else moments(target)[0], mean)]
+        if target is not None:
+            found.append(Finding("length distance", 0, distance(self.lengths, target)))
+        if fit := self.calibration:
+            counts, units = self._sums
+            achieved = counts / np.maximum(units, 1e-12)
+            first = 0
+            for reviewer in fit.reviewers:
+                own = slice(first, first := first + len(reviewer.targets()))
+                in_reach = reviewer.findings(fit.targets[own], fit.aims[own])
+                measured = reviewer.findings(fit.targets[own], achieved[own])
+                found += [
+                    replace(finding, out_of_reach=best.missed and finding.missed)
+                    for finding, best in zip(measured, in_reach, strict=True)
+                ]
+            found.append(Finding("Yule's K", None, yule_k(np.array(list(self._words.values())))))
+        return found
+
+    def __str__(self) -> str:
+        figures = "; ".join(map(str, self.findings()))
+        words = int(self.lengths @ np.arange(len(self.lengths)))
+        return f"{self.sentences:,} sentence{'s' * (self.sentences != 1)}, {words:,} {self.unit}: {figures}."
