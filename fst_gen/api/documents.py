@@ -1,0 +1,138 @@
+"""Making document authors and rankers from files, and checking a grammar."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from fst_gen.authors.alternatives import parse_alternatives
+from fst_gen.authors.grammar.author import GrammarAuthor
+from fst_gen.authors.grammar.checks import check_rules, fields_read, unused_rules
+from fst_gen.authors.grammar.parser import parse
+from fst_gen.authors.grammar.syntax import Grammar
+from fst_gen.decoding.document_blocks import in_blocks
+from fst_gen.errors import FstGenError
+from fst_gen.reviewers.fluency import TEXT_FIELD, Ranker, learn_from_records, learn_from_text
+from fst_gen.reviewers.fluency_arpa import is_arpa, parse_arpa
+from fst_gen.text.corpus import read_source, tokenize
+from fst_gen.text.files import PathLike, read_text, unix_lines
+from fst_gen.text.records import TABLE_SUFFIXES, RecordSource, read_records
+from fst_gen.text.tokens import Tokenizer, check_tokenizer
+
+
+def compile_grammar(
+    path: PathLike | None = None,
+    *,
+    text: str | None = None,
+    data: RecordSource | None = None,
+    tokenizer: Tokenizer = "natural",
+    encoding: str | None = None,
+) -> GrammarAuthor:
+    """An author that writes one document for each record of `data`, or one with no data.
+
+    `data` is a CSV, TSV, JSON or JSON Lines file, a mapping, or several mappings.
+    """
+    return _with_data(_read_grammar(path, text, encoding), data, tokenizer, encoding)
+
+
+def compile_alternatives(
+    path: PathLike | None = None,
+    *,
+    text: str | None = None,
+    tokenizer: Tokenizer = "natural",
+    encoding: str | None = None,
+) -> GrammarAuthor:
+    """An author that writes one document, with one of the `"options"` of each line of JSON."""
+    grammar = parse_alternatives(*_text_and_name(path, text, encoding, "the alternatives"))
+    return GrammarAuthor(grammar, None, check_tokenizer(tokenizer))
+
+
+def compile_ranker(
+    path: PathLike | None = None,
+    *,
+    text: str | None = None,
+    data: RecordSource | None = None,
+    order: int = 4,
+    tokenizer: Tokenizer = "natural",
+    encoding: str | None = None,
+) -> Ranker:
+    """A fluency reviewer from an ARPA file, a text, or records that have a `text` field."""
+    if sum(given is not None for given in (path, text, data)) != 1:
+        raise FstGenError("A ranker needs one source: give a path, text= or data=.")
+    suffix = Path(path or "").suffix.lower()
+    if (examples := path if suffix in TABLE_SUFFIXES else data) is not None:
+        records = read_records(examples, expected=[TEXT_FIELD], encoding=encoding)
+        return learn_from_records(records, order)
+    name = "the text"
+    if path is not None:
+        source = read_source(path, encoding)
+        name, text = source.name, source.text
+    assert text is not None
+    if suffix == ".arpa" or is_arpa(text):
+        return Ranker(parse_arpa(text, name), check_tokenizer(tokenizer))
+    return learn_from_text(tokenize(text, tokenizer, name=name), order)
+
+
+@dataclass(frozen=True)
+class GrammarReport:
+    """What `check_grammar` found in a grammar that has no errors."""
+
+    summary: str
+    warnings: list[str]
+
+    def __str__(self) -> str:
+        return "\n".join([*self.warnings, self.summary])
+
+
+def check_grammar(
+    path: PathLike | None = None,
+    *,
+    text: str | None = None,
+    data: RecordSource | None = None,
+    encoding: str | None = None,
+) -> GrammarReport:
+    """Raises on an error. Warns of unused rules and, given data, of fields that may go unsaid."""
+    grammar = _read_grammar(path, text, encoding)
+    warnings = [f"{rule.place}: <{rule.name}> is never used." for rule in unused_rules(grammar)]
+    fields = fields_read(grammar)
+    summary = (
+        f"{grammar.source}: rules: {len(grammar.rules)}; fields: {', '.join(fields) or 'none'}"
+    )
+    if data is None and fields:
+        return GrammarReport(f"{summary}. No errors; add --data to try it on records.", warnings)
+
+    author = _with_data(grammar, data, "natural", encoding)
+    blocks = list(in_blocks(np.arange(author.documents), author.unsaid))
+    for field in blocks[0]:
+        if len(rows := np.concatenate([block[field] for block in blocks])):
+            others = f" (and {len(rows) - 1:,} more)" if len(rows) > 1 else ""
+            how = "is left unsaid by some wording" if field in fields else "is never used"
+            warnings.append(f"{author.place(rows[0])}{others}: {field} {how}.")
+    tried = f"; records: {author.documents:,}" if author.records else ""
+    return GrammarReport(f"{summary}{tried}. No errors.", warnings)
+
+
+def _read_grammar(path: PathLike | None, text: str | None, encoding: str | None) -> Grammar:
+    grammar = parse(*_text_and_name(path, text, encoding, "grammar"))
+    check_rules(grammar)
+    return grammar
+
+
+def _with_data(
+    grammar: Grammar, data: RecordSource | None, tokenizer: Tokenizer, encoding: str | None
+) -> GrammarAuthor:
+    records = None
+    if data is not None:
+        records = read_records(data, expected=fields_read(grammar), encoding=encoding)
+    return GrammarAuthor(grammar, records, check_tokenizer(tokenizer))
+
+
+def _text_and_name(
+    path: PathLike | None, text: str | None, encoding: str | None, default_name: str
+) -> tuple[str, str]:
+    if path is not None and text is None:
+        return read_text(path, encoding), os.fspath(path)
+    if path is None and text is not None:
+        return unix_lines(text), default_name
+    raise FstGenError("Give either a path or text=, and not both.")

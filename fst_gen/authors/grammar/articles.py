@@ -1,0 +1,42 @@
+"""Whether an English word takes "a" or "an", judged from its spelling."""
+
+import re
+import unicodedata
+
+_SILENT_H = re.compile(r"hour(?!i)|heir|honest|honou?r|hors\b")
+# Vowel letters that are sounded as "y" or "w": euro, one, user, unit, Ukraine. The negative
+# prefix of "uninvited" and "unimportant" is not among them.
+_SOUNDED_AS_CONSONANT = re.compile(
+    r"eu|ew|once\b|one(?![ir])|oui|ukr|unanim|unary|uni(?![nm]|d(?!ir)|r)|u[bcfgklrstv][aeiouy]|u\b"
+)
+_LETTER_NAMED_WITH_VOWEL = "aefhilmnorsx"
+# Capitals that open like an English word are read as one: NASA, FIFA, SMALL; but not SUV, FBI.
+_READ_AS_WORD = re.compile(r"(?:[^aeiou]|[fs]l|fr|s[chkmnptw]r?)[aeiouy][a-z]{2,}|[aeio]|u[a-z]{4}")
+_NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+|\d+")
+
+
+def takes_an(text: str) -> bool:
+    """True if `text` starts with a vowel sound. Leading marks, as in "£8", are passed over."""
+    match = re.search(r"(?<![^\s(])[-\u2212](?=\d)|\d[\d,]*|[^\W\d_]+", _without_accents(text))
+    if match is None:
+        return False
+    word, folded = match[0], match[0].lower()
+    if number := _NUMBER.match(word):
+        return _number_takes_an(number[0])
+    is_initials = word[:2].isupper() and not _READ_AS_WORD.match(folded)
+    if len(word) == 1 or is_initials or not re.search("[aeiouy]", folded):
+        return folded[0] in _LETTER_NAMED_WITH_VOWEL
+    if _SILENT_H.match(folded):
+        return True
+    return folded[0] in "aeiou" and not _SOUNDED_AS_CONSONANT.match(folded)
+
+
+def _number_takes_an(number: str) -> bool:
+    """Eight..., eleven and eighteen: alone, before "thousand" and up, or opening a year."""
+    digits = number.replace(",", "")
+    read_first_as_pair = len(digits) % 3 == 2 or len(number) == 4
+    return digits[0] == "8" or (digits[:2] in ("11", "18") and read_first_as_pair)
+
+
+def _without_accents(text: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c))

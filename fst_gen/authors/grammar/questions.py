@@ -1,0 +1,169 @@
+"""What a grammar asks about a record, and the answers of many records at once."""
+
+import operator
+import re
+from collections.abc import Collection
+from decimal import Decimal
+from typing import NamedTuple
+
+import numpy as np
+
+from fst_gen.arrays import Bools, Ints
+from fst_gen.authors.grammar.articles import takes_an
+from fst_gen.errors import FstGenError
+from fst_gen.text.records import FieldPath, Records, Value, as_list, look_up
+from fst_gen.text.tokens import clean
+
+MAX_LIST_ITEMS = 500
+MAX_VALUE_CHARACTERS = 10_000
+
+_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,4})?")
+_GROUPED_NUMBER = re.compile(r"[-+]?\d{1,3}((,\d{3}){2,}|(,\d{3})+\.\d+)")
+_DECIMAL_COMMA = re.compile(r"[-+]?(\d+,(?!\d{3}$)|0,)\d+")
+CONTROL = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class Question(NamedTuple):
+    """A test of the value at `path`. An empty value passes none but a negated "is given"."""
+
+    path: FieldPath
+    test: str = "is given"
+    operands: tuple[str | FieldPath, ...] = ()
+    negated: bool = False
+
+    @property
+    def paths(self) -> tuple[FieldPath, ...]:
+        return (self.path, *(other for other in self.operands if isinstance(other, tuple)))
+
+
+def written(path: FieldPath) -> str:
+    """A path as messages and JSON show it: people[0].name."""
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)[1:]
+
+
+def as_number(text: str) -> Decimal | None:
+    """The number that `text` plainly is. "1,234" is not plain: it may be 1234 or 1.234."""
+    text = text.replace("\u2212", "-")
+    if _GROUPED_NUMBER.fullmatch(text):
+        text = text.replace(",", "")
+    elif _DECIMAL_COMMA.fullmatch(text):
+        text = text.replace(",", ".")
+    return Decimal(text) if _PLAIN_NUMBER.fullmatch(text) else None
+
+
+def comparable(text: str) -> str:
+    return " ".join(clean(text).casefold().split())
+
+
+class Column(NamedTuple):
+    """The distinct values at one path, and which of them each record has."""
+
+    values: list[Value]
+    which: Ints
+
+
+class Batch:
+    """Some of an author's records. Each distinct value is looked at once.
+
+    `named_values` are those that the grammar tests for by name, such as "calm" for a wind speed;
+    comparing one of them with a number is false, where for any other word it is an error.
+    """
+
+    def __init__(self, records: Records, rows: Ints, named_values: Collection[str]) -> None:
+        self._records, self._rows, self._named_values = records, rows.tolist(), named_values
+        self._columns: dict[FieldPath, Column] = {}
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def column(self, path: FieldPath) -> Column:
+        if path not in self._columns:
+            if len(path) > 1:
+                outer = self.column(path[:-1])
+                found, which = [look_up(value, path[-1:]) for value in outer.values], outer.which
+            else:
+                found, which = self._records.column(str(path[0]), self._rows), np.arange(len(self))
+            numbers: dict[str | int, int] = {}
+            keys = [value if isinstance(value, str) else id(value) for value in found]
+            number = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+            values = list(dict(zip(keys, found, strict=True)).values())
+            self._columns[path] = Column(values, number[which])
+        return self._columns[path]
+
+    def combinations(self, paths: tuple[FieldPath, ...]) -> tuple[list[tuple[Value, ...]], Ints]:
+        """The distinct tuples of values at several paths, and which of them each record has."""
+        columns = [self.column(path) for path in paths]
+        if len(columns) == 1:
+            return [(value,) for value in columns[0].values], columns[0].which
+        rows, which = np.unique([c.which for c in columns], axis=1, return_inverse=True)
+        return [
+            tuple(column.values[index] for column, index in zip(columns, row, strict=True))
+            for row in rows.T.tolist()
+        ], which.ravel()
+
+    def longest_list(self, path: FieldPath) -> int:
+        longest = max(self.column(path).values, key=lambda value: len(as_list(value)))
+        if (items := len(as_list(longest))) > MAX_LIST_ITEMS:
+            problem = f"has {items:,} items, and the limit is {MAX_LIST_ITEMS}. Shorten the list"
+            raise self._error(path, longest, problem)
+        return items
+
+    def answers(self, question: Question) -> Bools:
+        combinations, which = self.combinations(question.paths)
+        return np.array([self._answer(question, *values) for values in combinations], bool)[which]
+
+    def printable(self, path: FieldPath, value: Value) -> str:
+        """The value, if a slot can print it as it is."""
+        if not isinstance(value, str):
+            if value:
+                name = written(path)
+                problem = f"is not plain text. Print it as {{{name}: and}} or {{{name}.part}}"
+                raise self._error(path, value, problem)
+            return ""
+        if len(value) > MAX_VALUE_CHARACTERS:
+            problem = f"passes the limit of {MAX_VALUE_CHARACTERS:,} characters. Shorten it"
+            raise self._error(path, value, problem)
+        if control := CONTROL.search(value):
+            raise self._error(path, value, f"holds the control character {control[0]!r}. Remove it")
+        return value
+
+    def _answer(self, question: Question, value: Value, *others: Value) -> bool:
+        if question.test == "is given":
+            return bool(value) != question.negated
+        if not (value and all(others)):
+            return False
+        if question.test == "is one":
+            is_count = isinstance(value, str) and re.fullmatch(r"[-+\u2212]?[\d., ]+", value)
+            is_one = str(value).lstrip("-+\u2212") == "1" if is_count else len(as_list(value)) == 1
+            return is_one != question.negated
+        if question.test == "takes an":
+            return takes_an(self.printable(question.path, value)) != question.negated
+        operands = [(question.path, text) for text in question.operands if isinstance(text, str)]
+        passes = any(
+            self._compare(question.test, (question.path, value), other)
+            for other in [*operands, *zip(question.paths[1:], others, strict=True)]
+        )
+        return passes != question.negated
+
+    def _compare(self, test: str, *sides: tuple[FieldPath, Value]) -> bool:
+        (_, value), (_, other) = sides
+        if test == "contains":
+            return any(comparable(str(other)) in comparable(str(item)) for item in as_list(value))
+        # A list is compared by its length.
+        texts = [side if isinstance(side, str) else str(len(side)) for side in (value, other)]
+        left, right = numbers = [as_number(text) for text in texts]
+        if left is not None and right is not None:
+            return bool(_ORDERINGS.get(test, operator.eq)(left, right))
+        if test == "==":
+            return comparable(texts[0]) == comparable(texts[1])
+        for (path, side), text, number in zip(sides, texts, numbers, strict=True):
+            if number is None and comparable(text) not in self._named_values:
+                problem = f"is {text!r}, but {test} needs a number. Write it like 1234.5"
+                raise self._error(path, side, problem)
+        return False
+
+    def _error(self, path: FieldPath, value: Value, problem: str) -> FstGenError:
+        column = self.column(path)
+        row = self._rows[int(np.argmax(column.which == column.values.index(value)))]
+        return FstGenError(f"{self._records.places[row]}: {written(path)} {problem}.")

@@ -1,0 +1,211 @@
+"""Records from CSV, TSV, JSON and JSON Lines. Every value stays the text that the user wrote."""
+
+import csv
+import functools
+import io
+import itertools
+import json
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fst_gen.errors import FstGenError
+from fst_gen.text.files import read_text
+
+Value = str | list["Value"] | dict[str, "Value"]
+Record = dict[str, Value]
+FieldPath = tuple[str | int, ...]
+"""The way to a value: keys of fields, and positions in lists, as in ("people", 0, "name")."""
+RecordSource = str | os.PathLike[str] | Mapping[str, Any] | Iterable[Mapping[str, Any]]
+
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+TABLE_SUFFIXES = (".csv", ".tsv", *_JSON_SUFFIXES)
+MAX_VALUE_DEPTH = 20
+_SEPARATORS = ",\t;|"
+_ROWS_SEARCHED_FOR_HEADER = 30
+
+
+@dataclass(frozen=True)
+class Records:
+    """Records in their given order, each with its place for messages: "towns.csv:7"."""
+
+    source: str
+    rows: Sequence[Record]
+    places: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @functools.cached_property
+    def fields(self) -> dict[str, list[str]]:
+        """The ways in which each field's name is written, by its key."""
+        fields: dict[str, list[str]] = {}
+        for name in dict.fromkeys(itertools.chain.from_iterable(self.rows)):
+            fields.setdefault(field_key(name), []).append(name)
+        return fields
+
+    def column(self, key: str, rows: Iterable[int]) -> list[Value]:
+        """One field's value in each of the given rows; "" where it is absent."""
+        name, *other_spellings = self.fields.get(key, [key])
+        if other_spellings:
+            return [look_up(self.rows[row], (key,)) for row in rows]
+        return [self.rows[row].get(name, "") for row in rows]
+
+
+@functools.lru_cache(maxsize=4096)
+def field_key(name: str) -> str:
+    """The form in which names of fields are compared: "Family friendly" is family_friendly."""
+    return "_".join(re.findall(r"[^\s_.,:;()\[\]{}/?*#-]+", name.casefold()))
+
+
+def look_up(value: Value, path: FieldPath) -> Value:
+    """The value at the end of `path`, or "" if there is none."""
+    for step in path:
+        if isinstance(step, int):
+            items = as_list(value)
+            value = items[step] if step < len(items) else ""
+        elif not isinstance(value, dict):
+            return ""
+        elif step in value:
+            value = value[step]
+        else:
+            value = next((inner for name, inner in value.items() if field_key(name) == step), "")
+    return value
+
+
+def as_list(value: Value) -> list[Value]:
+    """The items of a list. In a cell they stand between semicolons or on separate lines."""
+    if isinstance(value, str):
+        value = [item.strip() for item in re.split(r"[;\n]", value)]
+    return [item for item in value if item] if isinstance(value, list) else [value]
+
+
+def read_records(
+    source: RecordSource, *, expected: Collection[str] = (), encoding: str | None = None
+) -> Records:
+    """Records from a file, or from mappings. A row that cannot be read is an error.
+
+    The keys of `expected` fields tell a table's header from a title above it.
+    """
+    found: Iterable[tuple[str, Any]]
+    if isinstance(source, str | os.PathLike):
+        name, text = os.fspath(source), read_text(Path(source), encoding)
+        is_json = Path(name).suffix.lower() in _JSON_SUFFIXES
+        if is_json or re.match(r'\s*(\[\s*)?\{\s*"', text):
+            found = json_objects(text, name)
+        else:
+            found = _table_rows(text, name, expected)
+    else:
+        name = "data"
+        given = [source] if isinstance(source, Mapping) else source
+        found = ((f"record {number}", row) for number, row in enumerate(given, 1))
+    placed = [(place, as_record(row, place)) for place, row in found]
+    if not placed:
+        raise FstGenError(f"{name}: there are no records. Add a header and at least one row.")
+    places, rows = zip(*placed, strict=True)
+    return Records(name, rows, places)
+
+
+def json_objects(text: str, source: str) -> Iterator[tuple[str, Any]]:
+    """The items of a JSON array, or the values of JSON Lines, with places. Numbers stay text."""
+    decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
+    next_value = re.compile(r"[^\s\ufeff]")
+    offset, line = 0, 1
+    while start := next_value.search(text, offset):
+        line += text.count("\n", offset, start.start())
+        try:
+            value, offset = decoder.raw_decode(text, start.start())
+        except json.JSONDecodeError as error:
+            begun = f" in the record that starts on line {line}" if error.lineno != line else ""
+            raise FstGenError(
+                f"{source}:{error.lineno}:{error.colno}: this is not JSON{begun} "
+                f"({error.msg}). Correct it, or save the file again."
+            ) from None
+        except RecursionError:
+            raise _too_deep(f"{source}:{line}") from None
+        if isinstance(value, list):
+            yield from ((f"{source}, record {n}", item) for n, item in enumerate(value, 1))
+        else:
+            yield f"{source}:{line}", value
+        line += text.count("\n", start.start(), offset)
+
+
+def as_record(row: Any, place: str) -> Record:
+    """The mapping with every value as text, without the white space around it."""
+    if not isinstance(row, Mapping):
+        raise FstGenError(f'{place}: a record must have named fields, as in {{"city": "Oslo"}}.')
+    return {str(name): _value(value, place, 1) for name, value in row.items()}
+
+
+def _value(value: Any, place: str, depth: int) -> Value:
+    if isinstance(value, str):
+        if not value.isascii() and re.search("[\ud800-\udfff]", value):
+            raise FstGenError(f"{place}: {value!r} holds half a character. Correct its \\u code.")
+        return value.strip()
+    if depth > MAX_VALUE_DEPTH:
+        raise _too_deep(place)
+    if isinstance(value, Mapping):
+        return {str(name): _value(inner, place, depth + 1) for name, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_value(item, place, depth + 1) for item in value]
+    if value is None or value != value:  # Data frames write an empty cell as NaN.
+        return ""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _too_deep(place: str) -> FstGenError:
+    return FstGenError(f"{place}: values may be nested {MAX_VALUE_DEPTH} deep. Flatten the record.")
+
+
+def _table_rows(text: str, source: str, expected: Collection[str]) -> Iterator[tuple[str, Record]]:
+    separator, header_line = _find_header(text, expected)
+    lines = itertools.islice(io.StringIO(text), header_line - 1, None)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    line = header_line
+    try:
+        header = [name.strip() for name in next(reader, [])]
+        _check_header(header, f"{source}:{line}")
+        width = max((index + 1 for index, name in enumerate(header) if name), default=0)
+        line = header_line + reader.line_num
+        for cells in reader:
+            place, line = f"{source}:{line}", header_line + reader.line_num
+            if not "".join(cells).strip():
+                continue
+            if len(cells) < width or "".join(cells[width:]).strip():
+                raise FstGenError(
+                    f"{place}: this row has {len(cells)} cells, but the header names {width}. "
+                    f"Give it one for each column, and quote any value that holds {separator!r}."
+                )
+            if cells == header and width > 1:
+                raise FstGenError(f"{place}: this row repeats the header. Delete it.")
+            yield place, {name: cell for name, cell in zip(header, cells, strict=False) if name}
+    except csv.Error as error:
+        raise FstGenError(
+            f"{source}:{line}: this row cannot be read ({error}). Close its quotes, and write a "
+            'quotation mark inside a quoted value as "".'
+        ) from None
+
+
+def _find_header(text: str, expected: Collection[str]) -> tuple[str, int]:
+    """The separator and the line that give the most expected names; failing that, most cells."""
+    opening = list(itertools.islice(io.StringIO(text), _ROWS_SEARCHED_FOR_HEADER))
+
+    def merit(candidate: tuple[str, int]) -> tuple[int, int]:
+        separator, line = candidate
+        keys = {field_key(cell.strip("\"' ")) for cell in opening[line - 1].split(separator)} - {""}
+        known = len(keys.intersection(expected))
+        return known, len(keys) if known else min(len(keys), 2)
+
+    candidates = ((mark, line + 1) for line in range(len(opening)) for mark in _SEPARATORS)
+    return max(candidates, key=merit, default=(",", 1))
+
+
+def _check_header(header: list[str], place: str) -> None:
+    seen = set()
+    for name in header:
+        if name and field_key(name) in seen:
+            raise FstGenError(f"{place}: two columns are named {name!r}. Rename one.")
+        seen.add(field_key(name))

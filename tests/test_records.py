@@ -1,0 +1,77 @@
+"""Records as spreadsheets and programs save them."""
+
+import random
+import re
+
+import pytest
+
+from fst_gen.errors import FstGenError
+from fst_gen.text.records import read_records
+
+TABLE = 'city,code\n"Paris, Texas",007\nÅre,1.50\n'
+
+
+def read(tmp_path, content, name="towns.csv"):
+    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    records = read_records(tmp_path / name, expected=["city", "code"])
+    rows = range(len(records))
+    return list(zip(records.column("city", rows), records.column("code", rows), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("plain.csv", TABLE),
+        ("windows.csv", TABLE.replace("\n", "\r\n").encode("utf-8-sig")),
+        ("unicode.txt", "city\tcode\nParis, Texas\t007\nÅre\t1.50".encode("utf-16")),
+        ("semicolons.csv", "sep=;\nCity; CODE \nParis, Texas;007\nÅre;1.50\n"),
+        ("titled.csv", "Towns, and their codes,\n\n" + TABLE + ",\n\n"),
+        ("blank-columns.csv", ',city,code,\n0,"Paris, Texas",007,\n,,,\n1,Åre,1.50,\n'),
+        ("array.json", '[{"city": "Paris, Texas", "code": "007"},\n{"City": "Åre", "code": 1.50}]'),
+        ("lines.jsonl", '{"city": "Paris, Texas", "code": "007"}\n\n{"city": "Åre", "code": 1.50}'),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
+)
+def test_every_form_gives_the_same_values(tmp_path, name, content):
+    assert read(tmp_path, content, name) == [("Paris, Texas", "007"), ("Åre", "1.50")]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", TABLE + "Rome, Ohio,3\n", "a.csv:4: this row has 3 cells"),
+        ("a.csv", 'city,code\n"two\nlines",1\nRome\n', "a.csv:4: this row has 1 cell"),
+        ("a.csv", TABLE + '"Rome,3\nEly,4\n', "a.csv:4: this row cannot be read"),
+        ("a.csv", TABLE + TABLE, "a.csv:4: this row repeats the header"),
+        ("a.csv", "city,City\na,b", "a.csv:1: two columns are named"),
+        ("a.csv", "city,code\n", "there are no records"),
+        ("a.jsonl", '{"city": "a"}\n{"city": b}', "a.jsonl:2:10: this is not JSON"),
+        ("a.jsonl", '{"city": "a"}\n\n7', "a.jsonl:3: a record must have named fields"),
+        ("a.json", '{"city": "\\ud800"}', "half a character"),
+        ("a.json", "[" * 100_000, "nested 20 deep"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_bad_row_is_named(tmp_path, name, content, message):
+    with pytest.raises(FstGenError, match=re.escape(message)):
+        read(tmp_path, content, name)
+
+
+def test_python_values_become_text():
+    (row,) = read_records({"a": 1.5, "b": None, "c": float("nan"), "d": [True, 2]}).rows
+    assert row == {"a": "1.5", "b": "", "c": "", "d": ["true", "2"]}
+
+
+@pytest.mark.parametrize(
+    ("name", "whole"), [("a.csv", TABLE), ("a.json", '[{"city": ["a", {"b": 1}], "code": null}]')]
+)
+def test_damaged_files_give_a_message_or_work(tmp_path, name, whole):
+    rng, refused = random.Random(2), 0
+    for _ in range(150):
+        data = bytearray(whole.encode())
+        data[rng.randrange(len(data))] = rng.choice(b'",;\n{}[]\\\0\xff')
+        try:
+            read(tmp_path, bytes(data[: rng.choice([99, rng.randrange(len(data))])]), name)
+        except FstGenError:
+            refused += 1
+    assert 30 < refused < 150
