@@ -96,12 +96,12 @@ def determinised(lattice: Lattice, label_steps: Ints, *, weighted: bool = True) 
     import pynini
 
     plain = unfolded(lattice)
-    # Only unweighted determinisation can be stopped at a size, so it goes first in either case.
-    bare = to_pynini(replace(plain, cost=np.zeros_like(plain.cost)), "standard").rmepsilon()
-    result = pynini.determinize(bare, nstate=MAX_DETERMINISED_STATES)
-    if not pynini.equal(result, pynini.determinize(bare, nstate=MAX_DETERMINISED_STATES + 1000)):
-        result = None
-    if result is None or (result.num_states() == 0 and lattice.arcs):
+    # OpenFst can stop at a size only in the tropical semiring, so that goes first in either case;
+    # and only on a machine that it knows to be an acceptor, which projecting tells it.
+    tropical = to_pynini(replace(plain, cost=plain.cost * weighted), "standard")
+    tropical = tropical.rmepsilon().project("input")
+    result = pynini.determinize(tropical, delta=1e-3, nstate=MAX_DETERMINISED_STATES)
+    if result.num_states() >= MAX_DETERMINISED_STATES:
         raise TooLargeError(
             f"Telling this machine's texts apart takes over {MAX_DETERMINISED_STATES:,} states. "
             "Make it less ambiguous, or smaller."
