@@ -1,6 +1,7 @@
 """Target against achieved, counted block by block as a text is written."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,30 +10,39 @@ from fst_gen.arrays import Floats
 from fst_gen.decoding.choose import Calibration, Trail, count_all
 from fst_gen.measures.diversity import yule_k
 from fst_gen.measures.lengths import distance, moments, padded
-from fst_gen.reviewers.base import Finding
+from fst_gen.reviewers.base import FeatureReviewer, Finding
 from fst_gen.text.passage import Passage
 
 
 class Tally:
     """Sums over the blocks of one text. Its memory does not grow with the text."""
 
-    def __init__(self, target_lengths: Floats | None, calibration: Calibration | None) -> None:
+    def __init__(
+        self,
+        target_lengths: Floats | None,
+        calibration: Calibration | None,
+        banned: Sequence[FeatureReviewer] = (),
+    ) -> None:
+        """`banned` are reviewers whose targets of 0 are kept by a constraint, not by choosing."""
         self.target_lengths = target_lengths
-        self.calibration = calibration
+        self._reviewers = [*(calibration.reviewers if calibration else ()), *banned]
+        zeros = [0.0 for reviewer in banned for _ in reviewer.targets()]
+        self._targets = np.array([*(calibration.targets if calibration else ()), *zeros])
+        self._aims = np.array([*(calibration.aims if calibration else ()), *zeros])
         self.lengths: Floats = np.zeros(1)
         self.unit = "words"
         self._trail = Trail()
         self._words: Counter[str] = Counter()
-        self._sums = np.zeros((2, len(calibration.targets) if calibration else 0))
+        self._sums = np.zeros((2, len(self._targets)))
 
     def add(self, block: Passage) -> None:
         self.unit = block.vocabulary.unit
         lengths = np.bincount(block.sentence_lengths, minlength=len(self.lengths))
         self.lengths = padded(self.lengths, len(lengths)) + lengths
-        if self.calibration:
+        if self._reviewers:
             block = block.spelled_out()
             context = self._trail.context(block)
-            self._sums += np.sum(count_all(self.calibration.reviewers, block, context), 1, float)
+            self._sums += np.sum(count_all(self._reviewers, block, context), 1, float)
             self._trail.advance(block)
             counts = np.bincount(block.bin_tokens()).tolist()
             self._words.update(dict(zip(block.vocabulary.fold_index, counts, strict=False)))
@@ -49,14 +59,14 @@ class Tally:
         found = [Finding("mean length", None if target is None else moments(target)[0], mean)]
         if target is not None:
             found.append(Finding("length distance", 0, distance(self.lengths, target)))
-        if fit := self.calibration:
+        if self._reviewers:
             counts, units = self._sums
             achieved = counts / np.maximum(units, 1e-12)
             first = 0
-            for reviewer in fit.reviewers:
+            for reviewer in self._reviewers:
                 own = slice(first, first := first + len(reviewer.targets()))
-                in_reach = reviewer.findings(fit.targets[own], fit.aims[own])
-                measured = reviewer.findings(fit.targets[own], achieved[own])
+                in_reach = reviewer.findings(self._targets[own], self._aims[own])
+                measured = reviewer.findings(self._targets[own], achieved[own])
                 found += [
                     replace(finding, out_of_reach=best.missed and finding.missed)
                     for finding, best in zip(measured, in_reach, strict=True)

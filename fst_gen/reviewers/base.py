@@ -39,6 +39,10 @@ class Reviewer(ABC):
     def __str__(self) -> str:
         """What messages call it: as a rule, the option that asks for it."""
 
+    def summary(self) -> str:
+        """Its main figures, in a few words."""
+        return str(self)
+
 
 class FiniteStateReviewer(Reviewer):
     """A reviewer that is an acceptor of whole texts: sentences, or documents."""

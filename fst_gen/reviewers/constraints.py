@@ -23,7 +23,7 @@ class _PhraseAcceptor(Acceptor[frozenset[Prefix]]):
     A mark in the text is passed over, unless the phrase has that mark at that place.
     """
 
-    def __init__(self, rule: "_PhraseConstraint", vocabulary: Vocabulary) -> None:
+    def __init__(self, rule: "PhraseConstraint", vocabulary: Vocabulary) -> None:
         self.rule = rule
         self.pieces = vocabulary.pieces
         self.phrases = {folded_tokens(phrase, vocabulary.tokenizer) for phrase in rule.listed()}
@@ -62,7 +62,7 @@ def _kinds(vocabulary: Vocabulary) -> list[bool]:
     return [any(map(is_word, pieces)) for pieces in vocabulary.pieces]
 
 
-class _PhraseConstraint(FiniteStateReviewer):
+class PhraseConstraint(FiniteStateReviewer):
     at_start: ClassVar[bool] = False
     at_end: ClassVar[bool] = False
     forbids: ClassVar[bool] = False
@@ -79,7 +79,7 @@ class _PhraseConstraint(FiniteStateReviewer):
 
 
 @dataclass(frozen=True)
-class Contains(_PhraseConstraint):
+class Contains(PhraseConstraint):
     """The text has this word or phrase."""
 
     phrase: str
@@ -112,7 +112,7 @@ class EndsWith(Contains):
 
 
 @dataclass(frozen=True, init=False)
-class Ban(_PhraseConstraint):
+class Ban(PhraseConstraint):
     """The text has none of these words or phrases."""
 
     phrases: Sequence[str]

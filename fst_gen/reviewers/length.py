@@ -133,6 +133,10 @@ class LengthHistogram(LengthNorm):
     def wanted(self, natural: Floats) -> Floats:
         return padded(self.probs, len(natural))
 
+    def summary(self) -> str:
+        mean, variance = moments(self.probs)
+        return f"{self.model}, mean {mean:.2f}, variance {variance:.1f}"
+
     def __str__(self) -> str:
         return f"--like {self.name}"
 

@@ -1,0 +1,230 @@
+"""The diversity reviewer: the pattern of repeats in fixed bins, after the paper's section 4(b)."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from fst_gen.arrays import Floats, Ints, offsets_of, ranges
+from fst_gen.errors import FstGenError
+from fst_gen.measures.diversity import (
+    BIN_SIZE,
+    Repeats,
+    check_bin_size,
+    gaps_within_bins,
+    type_token_ratio,
+    types_per_bin,
+)
+from fst_gen.measures.lengths import distance
+from fst_gen.reviewers.base import Context, FeatureReviewer, Finding
+from fst_gen.reviewers.diversity_templates import Templates
+from fst_gen.text.passage import Passage
+
+MIN_BINS = 20
+_HELD_OUT_EVERY = 3
+_MOST_SELECTED = 16
+_TRAINING_Z, _HELD_OUT_Z = 3.0, 1.65  # how clearly a feature must set the norm apart
+
+
+@dataclass(frozen=True)
+class _Scene:
+    """Items, each after the start of the bin that it continues."""
+
+    tokens: Ints
+    item: Ints  # [tokens]: the item that a token belongs to, or −1 for the text before it
+    repeats: Repeats
+    bins: Floats  # [items]: how much of a bin each item fills
+
+    @classmethod
+    def of(cls, items: Passage, context: Context, size: int) -> "_Scene":
+        before, own = context.position % size, items.bin_sizes()
+        starts = np.stack([context.end - before, len(context.tokens) + offsets_of(own)[:-1]], 1)
+        sizes = np.stack([before, own], 1).ravel()
+        tokens = np.concatenate([context.tokens, items.bin_tokens()]).take(
+            ranges(starts.ravel(), sizes)
+        )
+        item = np.repeat(np.stack([np.full(len(own), -1), np.arange(len(own))], 1).ravel(), sizes)
+        position = ranges(np.zeros_like(own), before + own) % size
+        return cls(tokens, item, Repeats.find(tokens, position), own / size)
+
+    def tabulate(self, places: Ints, columns: Ints, width: int) -> Floats:
+        """For each item, how many of the events at `places` fall in each column."""
+        item = self.item[places]
+        cells = (item * width + columns)[(item >= 0) & (columns >= 0) & (columns < width)]
+        counts = np.bincount(cells, minlength=len(self.bins) * width)
+        return counts.reshape(-1, width).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class TypeTokenRatio(FeatureReviewer):
+    """A stated share of distinct words in each bin."""
+
+    ratio: float
+    bin_size: int = BIN_SIZE
+    reads_context = True
+
+    def __post_init__(self) -> None:
+        check_bin_size(self.bin_size)
+        if not 0 < self.ratio <= 1:
+            raise FstGenError(f"{self}: give a ratio above 0 and up to 1, such as 0.85.")
+
+    def targets(self) -> dict[str, float]:
+        return {"TTR": self.ratio}
+
+    def count(self, items: Passage, context: Context) -> tuple[Floats, Floats]:
+        scene = _Scene.of(items, context, self.bin_size)
+        new = np.flatnonzero(scene.repeats.gap == 0)
+        return scene.tabulate(new, new * 0, 1), scene.bins * self.bin_size
+
+    def findings(self, targets: Floats, achieved: Floats) -> list[Finding]:
+        return [Finding("TTR", float(targets[0]), float(achieved[0]), 0.005)]
+
+    def __str__(self) -> str:
+        return f"--ttr {self.ratio:g}"
+
+
+@dataclass(frozen=True)
+class Diversity(FeatureReviewer):
+    """A writer's vocabulary diversity, as figures that name none of the writer's content words.
+
+    The features are, per bin: whether it has a first, second, ... repeat, which fixes the TTR
+    and the histogram of types; repeats at each distance; and the `selected` ones of the paper's
+    templates. `templates` holds each one's rate in the training bins and in the held-out bins.
+    """
+
+    types_per_bin: Sequence[float]  # a histogram over 0 to the size of a bin
+    distances: Sequence[float]  # a histogram of inter-token distance within bins
+    templates: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    keep_closed_class: bool = False
+    selected: Sequence[str] = ()
+    reads_context = True
+
+    def __post_init__(self) -> None:
+        check_bin_size(self.bin_size)
+        rates = [rate for pair in self.templates.values() for rate in pair]
+        if not (
+            all(0 <= n < 1e300 for n in (*self.types_per_bin, *self.distances, *rates))
+            and any(self.types_per_bin)
+            and len(self.distances) == self.bin_size
+            and all(len(pair) == 2 for pair in self.templates.values())
+        ):
+            raise FstGenError("The figures for diversity must be counts and rates of 0 or more.")
+        self._patterns.columns(list(self.templates))
+
+    @classmethod
+    def of(
+        cls, text: Passage, name: str, *, bin_size: int = BIN_SIZE, keep_closed_class: bool = False
+    ) -> "Diversity":
+        check_bin_size(bin_size)
+        tokens = text.bin_tokens()
+        if (bins := len(tokens) // bin_size) < MIN_BINS:
+            raise FstGenError(
+                f"{name}: too short to fit diversity. It has {len(tokens):,} "
+                f"{text.vocabulary.unit}; use {MIN_BINS * bin_size:,} or more, or state --ttr."
+            )
+        patterns = Templates(bin_size, keep_closed_class)
+        places, keys = patterns.events(tokens, Repeats.in_bins(tokens, bin_size), text.vocabulary)
+        is_held_out = np.arange(bins) % _HELD_OUT_EVERY == 0
+        held_out = is_held_out[places // bin_size]
+        training = np.bincount(keys[~held_out], minlength=patterns.size)
+        checking = np.bincount(keys[held_out], minlength=patterns.size)
+        rates = np.stack([training / (~is_held_out).sum(), checking / is_held_out.sum()], 1)
+        return cls(
+            types_per_bin(tokens, bin_size).tolist(),
+            gaps_within_bins(tokens, bin_size).tolist(),
+            {
+                patterns.name(key): rates[key].round(5).tolist()
+                for key in patterns.commonest(training)
+            },
+            keep_closed_class,
+        )
+
+    @property
+    def bin_size(self) -> int:
+        return len(self.types_per_bin) - 1
+
+    @cached_property
+    def _patterns(self) -> Templates:
+        return Templates(self.bin_size, self.keep_closed_class)
+
+    @cached_property
+    def _columns(self) -> Ints:
+        return self._patterns.columns(self.selected)
+
+    @cached_property
+    def _most_repeats(self) -> int:
+        """One more than any bin of the norm has; the author is told that this is too many."""
+        return min(
+            self.bin_size - int(np.flatnonzero(self.types_per_bin)[0]) + 1, self.bin_size - 1
+        )
+
+    def suited_to(self, sample: Passage) -> Self:
+        """Select the template features that set the norm's training bins apart from the author.
+
+        A feature stays only if the held-out bins show the same difference. One that stood out
+        by chance fails that check, and fitting it would copy the noise of the reference text.
+        """
+        tokens, names = sample.bin_tokens(), list(self.templates)
+        bins = len(tokens) // self.bin_size
+        if not (names and bins):
+            return self
+        repeats = Repeats.in_bins(tokens, self.bin_size)
+        _, keys = self._patterns.events(tokens, repeats, sample.vocabulary)
+        own = np.bincount(self._patterns.columns(names)[keys] + 1, minlength=len(names) + 1)[1:]
+        rates = np.array(list(self.templates.values()))
+        norm_bins = np.array([_HELD_OUT_EVERY - 1, 1]) * sum(self.types_per_bin) / _HELD_OUT_EVERY
+        pooled = ((rates @ norm_bins + own) / (norm_bins.sum() + bins)).clip(1e-6, 1 - 1e-6)
+        error = np.sqrt(np.outer(pooled * (1 - pooled), 1 / norm_bins + 1 / bins))
+        training_z, held_out_z = ((rates - own[:, None] / bins) / error).T
+        passed = (abs(training_z) > _TRAINING_Z) & (held_out_z * np.sign(training_z) > _HELD_OUT_Z)
+        best = [index for index in np.argsort(-abs(training_z), kind="stable") if passed[index]]
+        return replace(self, selected=[names[index] for index in best[:_MOST_SELECTED]])
+
+    def targets(self) -> dict[str, float]:
+        bins = sum(self.types_per_bin)
+        at_least = np.cumsum(self.types_per_bin)[::-1] / bins  # by the number of repeats
+        shares = [_HELD_OUT_EVERY - 1, 1]
+        return {
+            **{f"repeat {n}": float(at_least[n]) for n in range(1, self._most_repeats + 1)},
+            **{f"distance {d}": self.distances[d] / bins for d in range(1, self.bin_size)},
+            **{f: float(np.average(self.templates[f], weights=shares)) for f in self.selected},
+        }
+
+    def count(self, items: Passage, context: Context) -> tuple[Floats, Floats]:
+        scene = _Scene.of(items, context, self.bin_size)
+        repeats = scene.repeats
+        repeated = np.flatnonzero(repeats.gap)
+        rank = np.minimum(repeats.so_far(repeats.gap > 0, repeated), self._most_repeats)
+        parts = [
+            scene.tabulate(repeated, rank - 1, self._most_repeats),
+            scene.tabulate(repeated, repeats.gap[repeated] - 1, self.bin_size - 1),
+        ]
+        if self.selected:
+            places, keys = self._patterns.events(scene.tokens, repeats, items.vocabulary)
+            columns = self._columns.take(keys)
+            wanted = np.flatnonzero(columns >= 0)
+            parts.append(scene.tabulate(places[wanted], columns[wanted], len(self.selected)))
+        return np.hstack(parts), scene.bins
+
+    def findings(self, targets: Floats, achieved: Floats) -> list[Finding]:
+        most, size = self._most_repeats, self.bin_size
+        ratios, by_repeats, by_distance = [], [], []
+        for values in (targets, achieved):
+            ratios.append(1 - float(values[:most].sum()) / size)
+            by_repeats.append(-np.diff(values[:most], prepend=1, append=0).clip(max=0))
+            by_distance.append(values[most : most + size - 1] + 1e-12)
+        return [
+            Finding("TTR", ratios[0], ratios[1], 0.005),
+            Finding("types-per-bin distance", 0, distance(*by_repeats), 0.05),
+            Finding("inter-token distance", 0, distance(*by_distance), 0.05),
+        ]
+
+    def summary(self) -> str:
+        return (
+            f"TTR {type_token_ratio(np.array(self.types_per_bin)):.3f} in bins of {self.bin_size}"
+        )
+
+    def __str__(self) -> str:
+        return "--match diversity"

@@ -1,0 +1,159 @@
+"""Reviewer files: norms as JSON that a person can read and edit."""
+
+import json
+import logging
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from fst_gen.errors import FstGenError, did_you_mean
+from fst_gen.measures.diversity import BIN_SIZE, check_bin_size
+from fst_gen.measures.lengths import MAX_LENGTH
+from fst_gen.measures.phrases import LONGEST_PHRASE
+from fst_gen.reviewers.base import Reviewer
+from fst_gen.reviewers.diversity import Diversity, TypeTokenRatio
+from fst_gen.reviewers.length import LengthHistogram, MeanLength
+from fst_gen.reviewers.norms import KINDS, Norms
+from fst_gen.reviewers.phrases import PhraseLengths
+from fst_gen.reviewers.rates import Rate
+from fst_gen.text.tokens import Tokenizer, check_tokenizer
+
+log = logging.getLogger("fst_gen")
+
+FORMAT, VERSION = "fst-gen reviewer", 1
+STYLES = Path(__file__).parent.parent / "data" / "styles"
+
+
+def style_names() -> list[str]:
+    return sorted({path.name.partition(".")[0] for path in STYLES.glob("*.json")})
+
+
+def built_in_style(name: str, tokenizer: Tokenizer) -> Norms:
+    """`natural` figures serve `lines` too, since both count words."""
+    paper = STYLES / f"{name}.paper.json"
+    path = paper if tokenizer == "paper" and paper.exists() else STYLES / f"{name}.json"
+    return replace(from_json(path.read_text("utf-8"), name), tokenizer=tokenizer)
+
+
+def looks_like_json(text: str) -> bool:
+    return bool(re.match(r'\s*\{\s*("|\}|$)', text))
+
+
+def to_json(norms: Norms) -> str:
+    tree: dict[str, Any] = {"format": FORMAT, "version": VERSION, "tokenizer": norms.tokenizer}
+    for kind, measure in norms.kinds.items():
+        try:
+            for reviewer in measure():
+                for key, figures in _figures(reviewer).items():
+                    tree.setdefault(key, {}).update(figures)
+        except FstGenError as error:
+            log.warning("The reviewer has no norm for %s. %s", kind, error)
+    text = json.dumps(tree, indent=2, ensure_ascii=False)
+    return re.sub(r"\[\n\s+([\d.e-]+),\n\s+([\d.e-]+)\n\s+\]", r"[\1, \2]", text) + "\n"
+
+
+def _figures(reviewer: Reviewer) -> dict[str, dict[str, Any]]:
+    match reviewer:
+        case LengthHistogram(counts, model):
+            return {"length": {"model": model, "counts": _sparse(counts)}}
+        case MeanLength(mean, sd):
+            return {"length": {"mean": mean, "sd": sd}}
+        case TypeTokenRatio(ratio, bin_size):
+            return {"diversity": {"bin_size": bin_size, "ttr": ratio}}
+        case Diversity(types_per_bin, distances, templates, keep_closed_class):
+            figures = {
+                "bin_size": reviewer.bin_size,
+                "types_per_bin": _sparse(types_per_bin),
+                "distances": _sparse(distances),
+                "keep_closed_class": keep_closed_class,
+                "templates": templates,
+            }
+            return {"diversity": figures}
+        case Rate(name, rate, entries):
+            return {"rates": {name: rate}, **({"lexicons": {name: entries}} if entries else {})}
+        case PhraseLengths(counts):
+            return {"phrases": _sparse([0, *counts])}
+    raise FstGenError(f"{reviewer} cannot be kept in a reviewer file.")
+
+
+def _sparse(counts: Sequence[float]) -> dict[str, float]:
+    return {str(value): count for value, count in enumerate(counts) if count}
+
+
+def from_json(text: str, name: str) -> Norms:
+    advice = "Correct it, or compile the reviewer again."
+    try:
+        tree = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise FstGenError(f"{name}:{error.lineno}:{error.colno}: {error.msg}. {advice}") from error
+    except (ValueError, RecursionError) as error:
+        raise FstGenError(f"{name}: this is not JSON that can be read. {advice}") from error
+    if not isinstance(tree, dict) or tree.get("format") != FORMAT:
+        raise FstGenError(f'{name}: a reviewer file needs "format": "{FORMAT}". {advice}')
+    if tree.get("version") != VERSION:
+        raise FstGenError(
+            f"{name}: version {tree.get('version')} of the reviewer format is newer than this "
+            f"fst-gen, which reads version {VERSION}. Upgrade fst-gen."
+        )
+    part, kinds = "the file", {}
+    try:
+        _check_keys(tree, "format", "version", "tokenizer", "lexicons", *KINDS)
+        tokenizer = check_tokenizer(tree["tokenizer"]) if tree.get("tokenizer") else None
+        for part in (kind for kind in KINDS if kind in tree):
+            kinds[part] = partial(list, _reviewers(part, tree, name))
+    except FstGenError as error:
+        raise FstGenError(f"{name}: in {part}: {error}") from error
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        problem = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise FstGenError(f"{name}: in {part}: {problem}. {advice}") from error
+    if not kinds:
+        raise FstGenError(f"{name}: it holds no norm. Add one of {', '.join(KINDS)}.")
+    return Norms(name, tokenizer, kinds)
+
+
+def _reviewers(kind: str, tree: dict[str, Any], name: str) -> list[Reviewer]:
+    part = tree[kind]
+    if kind == "rates":
+        lexicons = tree.get("lexicons", {})
+        if not all(isinstance(entry, str) for entries in lexicons.values() for entry in entries):
+            raise TypeError("a lexicon must be a list of strings")
+        return [Rate(listed, rate, lexicons.get(listed)) for listed, rate in part.items()]
+    if kind == "phrases":
+        return [PhraseLengths(_dense(part, LONGEST_PHRASE)[1:])]
+    if kind == "length" and "mean" in part:
+        _check_keys(part, "mean", "sd")
+        return [MeanLength(part["mean"], part.get("sd"))]
+    if kind == "length":
+        _check_keys(part, "model", "counts")
+        longest = min(max(map(int, part["counts"]), default=0), MAX_LENGTH)
+        return [
+            LengthHistogram(_dense(part["counts"], longest), part.get("model", "empirical"), name)
+        ]
+    check_bin_size(size := part.get("bin_size", BIN_SIZE))
+    if "ttr" in part:
+        _check_keys(part, "ttr", "bin_size")
+        return [TypeTokenRatio(part["ttr"], int(size))]
+    _check_keys(part, "bin_size", "types_per_bin", "distances", "keep_closed_class", "templates")
+    types, distances = _dense(part["types_per_bin"], size), _dense(part["distances"], size - 1)
+    kept = bool(part.get("keep_closed_class"))
+    return [Diversity(types, distances, part.get("templates", {}), kept)]
+
+
+def _dense(counts: Mapping[str, float], largest: int) -> list[float]:
+    dense: list[float] = [0] * (largest + 1)
+    for value, count in counts.items():
+        if not 0 <= int(value) <= largest:
+            raise ValueError(f"{value} is not from 0 to {largest:,}")
+        dense[int(value)] = count
+    return dense
+
+
+def _check_keys(part: Mapping[str, Any], *allowed: str) -> None:
+    for key in sorted(part.keys() - set(allowed)):
+        raise FstGenError(
+            f"{key!r} does not belong here.{did_you_mean(key, allowed)} "
+            f"Keep to {', '.join(allowed)}."
+        )

@@ -1,0 +1,60 @@
+"""The phrase reviewer: the distribution of the lengths of noun phrases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fst_gen.arrays import Floats
+from fst_gen.errors import FstGenError
+from fst_gen.measures.lengths import distance, moments
+from fst_gen.measures.phrases import LONGEST_PHRASE, phrase_lengths
+from fst_gen.reviewers.base import Context, FeatureReviewer, Finding
+from fst_gen.text.passage import Passage
+
+_MIN_PHRASES = 20
+
+
+@dataclass(frozen=True)
+class PhraseLengths(FeatureReviewer):
+    """`counts` are of phrases of 1, 2, ... words; the sixth takes in all longer ones."""
+
+    counts: Sequence[float]
+    most_candidates = 8  # the chunker is slow
+
+    def __post_init__(self) -> None:
+        counts = self.counts
+        if len(counts) > LONGEST_PHRASE or not (
+            all(0 <= n < 1e300 for n in counts) and any(counts)
+        ):
+            raise FstGenError(
+                f"Phrase lengths need up to {LONGEST_PHRASE} counts, 0 or more and not all 0."
+            )
+
+    @classmethod
+    def of(cls, text: Passage, name: str) -> "PhraseLengths":
+        counts = phrase_lengths(text).sum(axis=0)
+        if counts.sum() < _MIN_PHRASES:
+            raise FstGenError(
+                f"{name}: too short to fit phrase lengths. It has {counts.sum()} noun phrases; "
+                f"use a text with {_MIN_PHRASES} or more."
+            )
+        return cls(counts.tolist())
+
+    def targets(self) -> dict[str, float]:
+        counts = [*self.counts, *[0] * LONGEST_PHRASE][:LONGEST_PHRASE]
+        return {f"phrases of {size}": n / sum(counts) for size, n in enumerate(counts, 1)}
+
+    def count(self, items: Passage, context: Context) -> tuple[Floats, Floats]:
+        counts = phrase_lengths(items) * 1.0
+        return counts, counts.sum(axis=1)
+
+    def findings(self, targets: Floats, achieved: Floats) -> list[Finding]:
+        apart = distance(targets, achieved) if achieved.any() else None
+        return [Finding("phrase-length distance", 0, apart, 0.03)]
+
+    def summary(self) -> str:
+        return f"mean {moments(np.array([0, *self.counts]))[0]:.2f} words"
+
+    def __str__(self) -> str:
+        return "--match phrases"
