@@ -4,10 +4,12 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from fst_gen import storage
 from fst_gen.arrays import Ints
 from fst_gen.machine.fstfile import PlainFst
 from fst_gen.machine.lattice import Lattice
 from fst_gen.machine.openfst import to_pynini, unfolded, with_symbols
+from fst_gen.text.files import PathLike
 from fst_gen.text.tokens import Tokenizer
 from fst_gen.text.vocabulary import Vocabulary
 
@@ -31,6 +33,10 @@ class Author(ABC):
     @abstractmethod
     def facts(self) -> dict[str, object]:
         """What `fst-gen info` shows."""
+
+    def save(self, path: PathLike) -> None:
+        """Write a model file or, if the name ends in .fst, the machine of `to_fst`."""
+        storage.save(self, path)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

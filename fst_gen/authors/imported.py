@@ -53,7 +53,7 @@ def _of_symbols(fst: PlainFst) -> tuple[Vocabulary, Lattice]:
     labels = np.array([label_of.get(key, EPSILON) for key in keys.tolist()], int)[key_of_arc]
 
     recorded = [t for t in TOKENIZERS if fst.symbols_name == f"fst-gen:{t}"]
-    tokenizer: Tokenizer = recorded[0] if recorded else "lines"
+    tokenizer: Tokenizer = recorded[0] if recorded else "natural"
     tokens = [" ".join(clean(fst.symbols[key]).split()) for key in spoken]
     vocabulary = Vocabulary.of(tokens, tokenizer, atomic=False)
     return vocabulary, to_lattice(replace(fst, label=labels), vocabulary.steps, ending=BOUNDARY)

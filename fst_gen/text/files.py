@@ -73,7 +73,7 @@ def peek(path: PathLike) -> bytes:
         if not Path(path).is_file():
             return b""
         with Path(path).open("rb") as file:
-            return file.read(64)
+            return file.read(128)
 
 
 def read_text(path: PathLike, encoding: str | None = None) -> str:

@@ -1,0 +1,100 @@
+# `make help` lists the targets. Each one sets up the environment that it needs.
+
+HERE := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
+PYTHON ?= python3
+VENV ?= $(HERE)/.venv
+BIN := $(VENV)/bin
+FST_GEN := $(BIN)/fst-gen
+CORPORA ?= corpora
+OUT ?= out
+
+# A value as one shell word, exactly as it was given: make and the shell both leave it alone.
+quote = '$(subst ','\'',$(1))'
+given = $(call quote,$(value $(1)))
+
+.DEFAULT_GOAL := help
+.DELETE_ON_ERROR:
+.SECONDARY:
+.SUFFIXES:
+.PHONY: help install demo test lint bench styles compile compose generate
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z%. ]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+# --- Set-up and checks
+
+$(VENV)/.installed: $(HERE)/pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable $(HERE)
+	@touch $@
+
+$(VENV)/.installed-%: $(VENV)/.installed
+	$(BIN)/python -m pip install --quiet --editable '$(HERE)[$*,phrases,cluster]'
+	@touch $@
+
+install: $(VENV)/.installed ## Make the environment and install fst-gen in it
+
+demo: install ## Show an author alone and under each norm
+	@$(FST_GEN) demo
+
+test: $(VENV)/.installed-dev ## Run the tests
+	$(BIN)/python -m pytest -n auto
+
+lint: $(VENV)/.installed-dev ## Check style, types and the direction of imports
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.installed-bench ## Time fst-gen beside its peers: CORPORA=DIR [ONLY=SECTION]
+	$(BIN)/python -m benchmarks $(call given,CORPORA) $(ONLY)
+
+styles: $(VENV)/.installed-dev ## Measure the built-in styles again: CORPORA=DIR
+	for book in shakespeare twain lamb; do \
+	  text=$(call given,CORPORA)/$$book.txt; style=$(HERE)/fst_gen/data/styles/$$book; \
+	  $(FST_GEN) compile reviewer "$$text" -o $$style.json && \
+	  $(FST_GEN) compile reviewer "$$text" -o $$style.paper.json --tokenizer paper || exit; \
+	done
+
+# --- Your own texts. READ holds options for reading, and ARGS any others.
+
+AUTHOR ?= $(HERE)/fst_gen/data/texts/terse.txt
+LIKE ?= $(HERE)/fst_gen/data/texts/flowing.txt
+N ?= 20
+SEED ?=
+SAMPLE = -n $(call given,N) $(if $(value SEED),--seed $(call given,SEED))
+author = $(if $(filter file,$(origin AUTHOR)),$(call quote,$(AUTHOR)),$(call given,AUTHOR))
+like = $(if $(filter file,$(origin LIKE)),$(call quote,$(LIKE)),$(call given,LIKE))
+unexport AUTHOR LIKE CORPORA
+
+compile: install ## Compile AUTHOR=FILE and LIKE=FILE into OUT
+	@mkdir -p $(call given,OUT)
+	$(FST_GEN) compile author $(READ) -o $(call given,OUT)/author.model -- $(author)
+	$(FST_GEN) compile reviewer $(READ) -o $(call given,OUT)/reviewer.json -- $(like)
+
+compose: compile ## Compose them into OUT/composed.model
+	$(FST_GEN) compose $(call given,OUT)/author.model --like $(call given,OUT)/reviewer.json \
+	  $(ARGS) -o $(call given,OUT)/composed.model
+
+generate: install ## Print sentences: AUTHOR=FILE LIKE=FILE|STYLE [N=20] [SEED=S] [ARGS=...]
+	@$(FST_GEN) generate --like=$(like) $(READ) $(SAMPLE) $(ARGS) -- $(author)
+
+%.author: %.txt | $(VENV)/.installed ## Compile an author from %.txt
+	$(FST_GEN) compile author $(READ) -o $(call quote,$@) -- $(call quote,$<)
+
+%.reviewer: %.txt | $(VENV)/.installed ## Compile a reviewer from %.txt
+	$(FST_GEN) compile reviewer $(READ) -o $(call quote,$@) -- $(call quote,$<)
+
+%.fst: %.txt | $(VENV)/.installed ## Compile an OpenFst author from %.txt
+	$(FST_GEN) compile author $(READ) -o $(call quote,$@) -- $(call quote,$<)
+
+# dir/a-as-b.model is dir/a.txt under the norm of dir/b.txt.
+author_of = $(firstword $(subst -as-, ,$(1))).author
+reviewer_of = $(patsubst ./%,%,$(dir $(1))$(lastword $(subst -as-, ,$(notdir $(1)))).reviewer)
+
+.SECONDEXPANSION:
+%.model: $$(call author_of,$$*) $$(call reviewer_of,$$*) ## a-as-b.model: a.txt under b.txt's norm
+	$(FST_GEN) compose --like=$(call quote,$(word 2,$^)) $(ARGS) -o $(call quote,$@) -- $(call quote,$<)
+
+%.out: %.model ## Write N sentences from %.model
+	$(FST_GEN) generate $(SAMPLE) -o $(call quote,$@) -- $(call quote,$<)

@@ -1,0 +1,19 @@
+"""The public names. `lazy_loader` reads this file, as type checkers do."""
+
+from .api.compile import compile_author, compile_reviewer, load
+from .api.model import Model, compose
+from .authors.base import Author, SentenceAuthor
+from .errors import FstGenError
+from .reviewers.base import FeatureReviewer, Finding, FiniteStateReviewer, Reviewer
+from .reviewers.constraints import Ban, Contains, Distinct, EndsWith, OnlyWords, StartsWith
+from .reviewers.custom import FunctionReviewer
+from .reviewers.diversity import TypeTokenRatio
+from .reviewers.length import Length, MeanLength
+from .reviewers.limits import MaxChars, MaxCopy
+from .reviewers.norms import Norms
+from .reviewers.phrases import PhraseLengths
+from .reviewers.rates import Rate
+from .text.output import Sentence, Text
+
+__version__: str
+__all__ = ['Author', 'Ban', 'Contains', 'Distinct', 'EndsWith', 'FeatureReviewer', 'Finding', 'FiniteStateReviewer', 'FstGenError', 'FunctionReviewer', 'Length', 'MaxChars', 'MaxCopy', 'MeanLength', 'Model', 'Norms', 'OnlyWords', 'PhraseLengths', 'Rate', 'Reviewer', 'Sentence', 'SentenceAuthor', 'StartsWith', 'Text', 'TypeTokenRatio', 'compile_author', 'compile_reviewer', 'compose', 'load']

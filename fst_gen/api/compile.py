@@ -1,0 +1,134 @@
+"""Making authors and reviewers from texts, and opening the files that hold them."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from fst_gen.api.model import Model
+from fst_gen.authors.base import Author, SentenceAuthor
+from fst_gen.authors.imported import import_fst
+from fst_gen.authors.ngram import train_ngram
+from fst_gen.errors import FstGenError, did_you_mean
+from fst_gen.machine.fstfile import unpack
+from fst_gen.measures.diversity import BIN_SIZE
+from fst_gen.measures.lengths import LengthModel
+from fst_gen.reviewers.norms import Norms
+from fst_gen.reviewers.norms_file import (
+    FORMAT,
+    built_in_style,
+    from_json,
+    looks_like_json,
+    style_names,
+)
+from fst_gen.storage import open_model
+from fst_gen.text.corpus import Source, read_source, tokenize_sources
+from fst_gen.text.files import FST_MAGIC, MODEL_MAGIC, PathLike, peek, read_bytes, read_text
+from fst_gen.text.tokens import Tokenizer
+
+Paths = PathLike | Iterable[PathLike]
+
+
+def compile_author(
+    *paths: Paths,
+    text: str | Sequence[str] | None = None,
+    order: int = 3,
+    tokenizer: Tokenizer = "natural",
+    weights: Sequence[float] | None = None,
+    encoding: str | None = None,
+) -> SentenceAuthor:
+    """An n-gram author from files, folders, "-" for standard input, or strings in `text`.
+
+    Sources are pooled, unless `weights` gives each its share of the sentences.
+    """
+    sources = _sources(paths, text, encoding)
+    return train_ngram(sources, order=order, tokenizer=tokenizer, weights=weights)
+
+
+def compile_reviewer(
+    *paths: Paths,
+    text: str | Sequence[str] | None = None,
+    tokenizer: Tokenizer = "natural",
+    length_model: LengthModel = "empirical",
+    bin_size: int = BIN_SIZE,
+    keep_closed_class: bool = False,
+    lexicons: Mapping[str, Sequence[str]] | None = None,
+    encoding: str | None = None,
+) -> Norms:
+    """The norms of one writer or a group; or those of a reviewer file or a built-in style."""
+    if len(paths) == 1 and text is None and _is_style(name := paths[0]):
+        return built_in_style(str(name).lower(), tokenizer)
+    sources = _sources(paths, text, encoding)
+    if len(sources) == 1 and _is_reviewer(sources[0]):
+        return from_json(sources[0].text, sources[0].name)
+    return Norms.of(
+        tokenize_sources(sources, tokenizer).passage,
+        ", ".join(source.name for source in sources),
+        length_model=length_model,
+        bin_size=bin_size,
+        keep_closed_class=keep_closed_class,
+        lexicons=lexicons,
+    )
+
+
+def load(path: PathLike) -> Any:
+    """The Model, Author or Norms that a file holds. An OpenFst file gives an author."""
+    if (stored := open_stored(path)) is not None:
+        return stored
+    source = Source(os.fspath(path), read_text(path))
+    if not _is_reviewer(source):
+        raise FstGenError(
+            f"{path}: this is not a model, reviewer or OpenFst file. If it is a text, compile it."
+        )
+    return from_json(source.text, source.name)
+
+
+def open_stored(path: PathLike) -> Model | Author | None:
+    """What a model file or an OpenFst file holds; None if the file is neither."""
+    start, suffix = peek(path), Path(path).suffix.lower()
+    if start.startswith(FST_MAGIC) or suffix == ".fst":
+        return import_fst(unpack(read_bytes(path), str(path)), str(path))
+    if start.startswith(MODEL_MAGIC) and isinstance(stored := open_model(path), Model | Author):
+        return stored
+    if start.startswith(MODEL_MAGIC[:4]) or (
+        suffix in (".model", ".author") and Path(path).is_file()
+    ):
+        raise FstGenError(f"{path}: the model file is damaged. Copy or compile it again.")
+    return None
+
+
+def is_reviewer_file(path: PathLike) -> bool:
+    return FORMAT.encode() in peek(path).replace(b"\0", b"")  # UTF-16 pads each letter
+
+
+def _is_style(name: object) -> bool:
+    """A file of the same name comes first."""
+    if not isinstance(name, str) or name == "-" or os.path.lexists(name):
+        return False
+    if name.isalpha() and name.lower() not in style_names():
+        raise FstGenError(
+            f"{name}: there is no such file or style.{did_you_mean(name, style_names())} "
+            f"The styles are {', '.join(style_names())}."
+        )
+    return name.isalpha()
+
+
+def _is_reviewer(source: Source) -> bool:
+    return looks_like_json(source.text) or source.name.lower().endswith((".json", ".reviewer"))
+
+
+def _sources(
+    paths: Sequence[Paths], text: str | Sequence[str] | None, encoding: str | None
+) -> list[Source]:
+    files = [
+        path
+        for given in paths
+        for path in ([given] if isinstance(given, str | os.PathLike) else given)
+    ]
+    texts = [text] if isinstance(text, str) else list(text or [])
+    if not files and not texts:
+        raise FstGenError("There is nothing to read. Give one or more paths, or text=.")
+    return [
+        *(read_source(path, encoding) for path in files),
+        *(Source(f"text {n}" if texts[1:] else "the text", t) for n, t in enumerate(texts, 1)),
+    ]

@@ -1,0 +1,205 @@
+"""Composing an author with reviewers, and drawing text from the result."""
+
+import secrets
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from fst_gen import storage
+from fst_gen.authors.base import Author, SentenceAuthor
+from fst_gen.authors.imported import import_fst
+from fst_gen.decoding.base import Decoder, Panel
+from fst_gen.decoding.sentences import SentenceDecoder
+from fst_gen.decoding.tally import Tally
+from fst_gen.errors import FstGenError
+from fst_gen.machine.openfst import from_pynini
+from fst_gen.reviewers.base import Finding, Reviewer
+from fst_gen.reviewers.custom import FstReviewer
+from fst_gen.reviewers.diversity import Diversity, TypeTokenRatio
+from fst_gen.reviewers.length import Blend, LengthNorm
+from fst_gen.reviewers.norms import Norms
+from fst_gen.reviewers.rates import Never, Rate
+from fst_gen.text.files import PathLike
+from fst_gen.text.output import Text
+
+if TYPE_CHECKING:
+    import pynini
+
+MAX_TEXTS = 10**12
+MAX_BEST = 1_000_000
+
+
+class Model:
+    """An author composed with reviewers. The work is done when it is first needed, and kept."""
+
+    def __init__(
+        self, author: Author, panel: Panel, stored: Mapping[str, Any] | None = None
+    ) -> None:
+        self.author, self.panel = author, panel
+        self.decoder = _decoder(author, panel, stored or {})
+
+    def sample(
+        self, n: int | None = None, *, words: int | None = None, seed: int | None = None
+    ) -> Text:
+        """n sentences, or n texts for each record, or a text of so many `words`."""
+        return _joined(self.stream(n, words=words, seed=seed))
+
+    def stream(
+        self, n: int | None = None, *, words: int | None = None, seed: int | None = None
+    ) -> Iterator[Text]:
+        """The same text as `sample`, in blocks, so that memory stays flat."""
+        seed = new_seed() if seed is None else _whole("--seed", seed, 0, 2**128)
+        if words is None:
+            return self.decoder.sample(self.how_many(n), seed)
+        if n is not None:
+            raise FstGenError("-n and --words both say how much to write. Give one of them.")
+        return self.decoder.sample_words(_whole("--words", words, 1, MAX_TEXTS), seed)
+
+    def best(self, n: int = 1) -> Text:
+        """The n most probable texts, distinct and best first. Only sampling meets a norm."""
+        return _joined(self.decoder.best(_whole("-n", n, 1, MAX_BEST)))
+
+    def count(self) -> int | float:
+        """The exact number of distinct texts that the constraints allow, or `math.inf`."""
+        return self.decoder.count()
+
+    def to_fst(self) -> "pynini.Fst":
+        """The composed machine, built eagerly: a log-semiring acceptor with total weight 1."""
+        return self.decoder.to_fst()
+
+    def save(self, path: PathLike) -> None:
+        """Write a model file or, if the name ends in .fst, the machine of `to_fst`."""
+        storage.save(self, path)
+
+    def review(self, text: Text) -> list[Finding]:
+        """Each of this model's targets beside what a text achieves."""
+        tally = self.tally()
+        tally.add(text.passage)
+        return tally.findings()
+
+    def tally(self) -> Tally:
+        """An empty tally of this model's targets, to add blocks of text to."""
+        banned: list[Never] = self.panel.all(Never)
+        decoder = self.decoder
+        return Tally(decoder.target_lengths, decoder.calibration, [ban.rate for ban in banned])
+
+    def how_many(self, n: int | None) -> int:
+        """`n`, checked; by default 10 sentences, or 1 text for each record."""
+        if n is None:
+            return 10 if isinstance(self.author, SentenceAuthor) else 1
+        return _whole("-n", n, 1, MAX_TEXTS)
+
+    def facts(self) -> dict[str, object]:
+        """What `fst-gen info` shows."""
+        reviewers = " ".join(map(str, self.panel.reviewers)) or "none"
+        panel = {"reviewers": reviewers, "lambda": self.panel.lam, "blend": self.panel.blend}
+        return self.author.facts() | panel
+
+    def to_stored(self) -> dict[str, Any]:
+        return {"author": self.author, "panel": self.panel, "stored": self.decoder.stored()}
+
+    def __repr__(self) -> str:
+        return f"<Model of {self.author.name} with {self.facts()['reviewers']}>"
+
+
+def compose(
+    author: "Author | Model | pynini.Fst",
+    *reviewers: "Reviewer | pynini.Fst",
+    lam: float | None = None,
+    blend: Blend | None = None,
+    match: str | Iterable[str] | None = None,
+) -> Model:
+    """Join an author, or a model with the reviewers it has, to any reviewers and constraints.
+
+    `lam` is the author's share against every norm, 0 by default. `match` picks among the norms
+    of a compiled reviewer; a norm that is stated beside it takes the place of its own.
+    """
+    earlier = author.panel if isinstance(author, Model) else Panel()
+    base = author.author if isinstance(author, Model) else _as_author(author)
+    lam = earlier.lam if lam is None else lam
+    stated = [_as_reviewer(reviewer) for reviewer in reviewers if not isinstance(reviewer, Norms)]
+    matched = []
+    for norms in (reviewer for reviewer in reviewers if isinstance(reviewer, Norms)):
+        norms.check_tokenizer(base.tokenizer, base.name)
+        if not (kept := _not_replaced(norms.matching(match), stated)):
+            raise FstGenError(
+                f"{norms} would have no effect beside {' '.join(map(str, stated))}. "
+                "Drop one of them, or use --match to take other norms from it."
+            )
+        matched += kept
+    if match is not None and not matched:
+        raise FstGenError("--match picks among the norms of --like. Give --like too.")
+    seated = [*_not_replaced(earlier.reviewers, matched + stated), *matched, *stated]
+    panel = Panel(tuple(_for_share(r, lam) for r in seated), lam, blend or earlier.blend)
+    if (
+        isinstance(author, Model)
+        and not reviewers
+        and (lam, panel.blend) == (earlier.lam, earlier.blend)
+    ):
+        return author
+    return Model(base, panel)
+
+
+def new_seed() -> int:
+    return secrets.randbelow(2**32)
+
+
+def _decoder(author: Author, panel: Panel, stored: Mapping[str, Any]) -> Decoder:
+    if isinstance(author, SentenceAuthor):
+        return SentenceDecoder(author, panel, stored)
+    raise FstGenError(f"{author.name} is neither a sentence author nor a document author.")
+
+
+def _is_fst(thing: object) -> bool:
+    return "pywrapfst" in sys.modules and isinstance(thing, sys.modules["pywrapfst"].Fst)
+
+
+def _as_author(author: Any) -> Author:
+    if _is_fst(author):
+        return import_fst(from_pynini(author), "the FST")
+    if not isinstance(author, Author):
+        raise FstGenError(f"{author!r:.60} is not an author. Make one with compile_author().")
+    return author
+
+
+def _as_reviewer(reviewer: Any) -> Reviewer:
+    if _is_fst(reviewer):
+        return FstReviewer(from_pynini(reviewer))
+    if not isinstance(reviewer, Reviewer):
+        raise FstGenError(f"{reviewer!r:.60} is not a reviewer. Make one with compile_reviewer().")
+    return reviewer
+
+
+def _subject(reviewer: Reviewer) -> object:
+    """Two norms with one subject cannot both hold."""
+    match reviewer:
+        case LengthNorm():
+            return "length"
+        case Diversity() | TypeTokenRatio():
+            return "diversity"
+        case Rate(name) | Never(Rate(name)):
+            return ("rate", name)
+    return id(reviewer)
+
+
+def _not_replaced(reviewers: Iterable[Reviewer], newer: Iterable[Reviewer]) -> list[Reviewer]:
+    subjects = set(map(_subject, newer))
+    return [reviewer for reviewer in reviewers if _subject(reviewer) not in subjects]
+
+
+def _for_share(reviewer: Reviewer, lam: float) -> Reviewer:
+    """A rate of 0 is a ban, unless λ gives the author a share in it."""
+    rate = reviewer.rate if isinstance(reviewer, Never) else reviewer
+    return Never(rate) if isinstance(rate, Rate) and not (rate.per_thousand or lam) else rate
+
+
+def _whole(option: str, value: int, least: int, most: int) -> int:
+    if not hasattr(value, "__index__") or not least <= value <= most:
+        limit = f" and at most {most:,}" if hasattr(value, "__index__") and value > most else ""
+        raise FstGenError(f"{option} is {value!r}; give a whole number, at least {least}{limit}.")
+    return int(value)
+
+
+def _joined(blocks: Iterable[Text]) -> Text:
+    parts = list(blocks)
+    return type(parts[0]).join(parts)

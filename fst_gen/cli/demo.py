@@ -1,0 +1,49 @@
+"""A tour of the idea, on the two bundled texts."""
+
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import fst_gen
+
+if TYPE_CHECKING:
+    from fst_gen.arrays import Floats
+
+_TEXTS = Path(__file__).parent.parent / "data" / "texts"
+_SENTENCES = 2_000
+_BAND, _BANDS, _BAR = 5, 10, 24
+
+
+def demo(seed: Annotated[int, typer.Option(metavar="S", help="For other sentences.")] = 1) -> None:
+    """Show one author alone and under each of two norms, with their sentence lengths."""
+    texts = {name: _TEXTS / f"{name}.txt" for name in ("terse", "flowing")}
+    author = fst_gen.compile_author(*texts.values())
+    print("The author is a trigram model of two model-written texts, one terse and one flowing.")
+    _show("The author alone", fst_gen.compose(author), seed, shown=3)
+    for name, shown in (("terse", 6), ("flowing", 2)):
+        model = fst_gen.compose(author, fst_gen.compile_reviewer(texts[name]))
+        _show(f"Under the {name} text's norm", model, seed, shown)
+    print("\nTry your own texts: fst-gen generate AUTHOR.txt --like NORM.txt -n 20")
+
+
+def _show(title: str, model: "fst_gen.Model", seed: int, shown: int) -> None:
+    text, tally = model.sample(_SENTENCES, seed=seed), model.tally()
+    tally.add(text.passage)
+    typer.secho(f"\n{title}\n", bold=True)
+    print(textwrap.indent(str(text[:shown]), "  "), end="\n\n")
+    columns = {"generated": tally.lengths}
+    if tally.target_lengths is not None:
+        columns["norm"] = tally.target_lengths
+    print(f"  {'words':>7}  " + "".join(f"{name:<{_BAR + 6}}" for name in columns).rstrip())
+    for band in range(_BANDS):
+        low, high = band * _BAND + 1, (band + 1) * _BAND if band < _BANDS - 1 else None
+        bars = "".join(_bar(lengths, low, high) for lengths in columns.values())
+        print(f"  {f'{low}-{high}' if high else f'{low}+':>7}  {bars}".rstrip())
+    print(f"\n  {tally}")
+
+
+def _bar(lengths: "Floats", low: int, high: int | None) -> str:
+    share = lengths[low : high and high + 1].sum() / lengths.sum()
+    return f"{share:4.0%} {'█' * min(round(share * 2 * _BAR), _BAR):<{_BAR + 1}}"

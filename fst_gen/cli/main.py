@@ -1,0 +1,71 @@
+"""The `fst-gen` command. Each subcommand imports what it needs only when it runs."""
+
+import logging
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+import fst_gen
+from fst_gen.cli import compile as compiling
+from fst_gen.cli.console import Notices, tell
+from fst_gen.cli.demo import demo
+from fst_gen.cli.describe import draw, info
+from fst_gen.cli.generate import compose, count, generate
+from fst_gen.errors import FstGenError
+from fst_gen.progress import show_progress
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.add_typer(compiling.app, name="compile")
+for command in (
+    demo,
+    generate,
+    compose,
+    count,
+    info,
+    draw,
+):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"fst-gen {fst_gen.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Generate text that meets stated norms: sentence lengths, vocabulary diversity, style.
+
+    Start with: fst-gen demo
+    """
+
+
+def main() -> None:
+    logging.getLogger("fst_gen").addHandler(Notices())
+    show_progress.set(True)
+    # The matrices here are small, so a pool of BLAS threads only slows the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    # Unwinding, unlike the default, removes a half-written temporary file.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app(prog_name="fst-gen")
+    except FstGenError as error:
+        tell(f"fst-gen: {error}")
+        sys.exit(2)
+    except MemoryError:
+        tell("fst-gen: out of memory. Use less text, a lower --order or fewer constraints.")
+        sys.exit(2)

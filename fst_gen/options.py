@@ -1,0 +1,95 @@
+"""Every option of a run, declared once for the commands and for batch files.
+
+This module is all that `--help` needs, so it imports nothing heavy.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+READING, NORMS, CONSTRAINTS, DOCUMENTS = "Reading", "Norms", "Constraints", "Documents"
+OUTPUT = "Output"
+
+
+def _option(group: str, metavar: str, help_text: str, default: Any = None, flag: str = "") -> Any:
+    """A field whose flag is its own name with hyphens, unless `flag` says otherwise."""
+    metadata = {"group": group, "metavar": metavar, "help": help_text, "flag": flag}
+    return field(default=default, metadata=metadata)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to make a model from an author's file. None means that an option is not given."""
+
+    tokenizer: str | None = _option(READING, "NAME", "natural (the default), lines or paper.")
+    encoding: str | None = _option(
+        READING, "NAME", "For files that are not in UTF-8, UTF-16 or Windows-1252."
+    )
+    order: int | None = _option(READING, "N", "The n-gram order for a text, 1 to 5; 3 by default.")
+
+    like: str | None = _option(
+        NORMS,
+        "X",
+        "A text, a reviewer file or a style: shakespeare, twain, lamb, dominant, tentative, "
+        "abstract, situated.",
+    )
+    match: str | None = _option(
+        NORMS, "NORMS", "Any of length (the default), diversity, rates, phrases; or all."
+    )
+    lam: float | None = _option(
+        NORMS,
+        "L",
+        "The author's share: 0 (the default) is all norm, 1 all author.",
+        flag="--lambda",
+    )
+    blend: str | None = _option(NORMS, "NAME", "exact (the default), arc or product.")
+    length_model: str | None = _option(
+        NORMS, "NAME", "empirical (the default), geometric, negative-binomial or k-mixture."
+    )
+    mean_length: float | None = _option(NORMS, "M", "The mean sentence length.")
+    sd_length: float | None = _option(NORMS, "S", "Its standard deviation.")
+    ttr: float | None = _option(NORMS, "R", "The share of distinct words in a bin.")
+    bin_size: int | None = _option(NORMS, "N", "Words in a bin; 25 by default.")
+    keep_closed_class: bool = _option(
+        NORMS, "", "Leave punctuation and closed-class words unrelabelled in bins.", False
+    )
+    rate: Sequence[str] = _option(
+        NORMS, "NAME=RATE", "A word list's rate per 1,000 words; 0 means never. Repeatable.", ()
+    )
+    lexicon: Sequence[str] = _option(
+        NORMS, "NAME=FILE", "A word list of your own, one entry a line. Repeatable.", ()
+    )
+
+    length: str | None = _option(CONSTRAINTS, "N|MIN-MAX", "The length of each text, in words.")
+    max_chars: int | None = _option(CONSTRAINTS, "N", "The most characters in a text.")
+    contains: Sequence[str] = _option(CONSTRAINTS, "PHRASE", "Each text has this. Repeatable.", ())
+    starts_with: str | None = _option(CONSTRAINTS, "PHRASE", "Each text opens with this.")
+    ends_with: str | None = _option(CONSTRAINTS, "PHRASE", "Each text closes with this.")
+    ban: Sequence[str] = _option(
+        CONSTRAINTS, "PHRASE|FILE", "No text has this, or any line of this file. Repeatable.", ()
+    )
+    vocabulary: str | None = _option(CONSTRAINTS, "FILE", "Use only the words in this file.")
+    max_copy: int | None = _option(
+        CONSTRAINTS, "N", "Never copy more than N words in a row from the source."
+    )
+    distinct: bool = _option(CONSTRAINTS, "", "Never give the same text twice.", False)
+
+    data: str | None = _option(DOCUMENTS, "FILE", "Records for a grammar: CSV, TSV, JSON or JSONL.")
+    rank_with: str | None = _option(
+        DOCUMENTS, "X", "Rank wordings by a text, a table with a text column, or an ARPA file."
+    )
+
+
+@dataclass(frozen=True)
+class Run:
+    """What to draw from a model, and how to write it."""
+
+    n: int | None = _option(
+        OUTPUT, "N", "How many sentences (10 by default), or texts per record (1).", flag="-n"
+    )
+    words: int | None = _option(OUTPUT, "N", "Write a text of this many words instead.")
+    seed: int | None = _option(OUTPUT, "S", "The same seed gives the same bytes.")
+    decode: str = _option(
+        OUTPUT, "sample|best", "best gives the most probable texts, not typical ones.", "sample"
+    )
+    format: str = _option(OUTPUT, "text|lines|jsonl", "Prose, one text a line, or JSON.", "text")

@@ -1,0 +1,162 @@
+"""Model files: a JSON tree and its arrays, checked against a checksum and mapped from disk.
+
+    magic (8 bytes), version (u32), CRC-32 of the rest (u32), file size (u64), tree size (u64),
+    the tree, then the arrays, each starting at a multiple of 64 bytes.
+
+Only the kinds listed below can come out of a file, so opening one runs no code from it. Their
+names and fields are part of the format: a change to either needs a new version and a migration.
+"""
+
+import dataclasses
+import json
+import mmap
+import struct
+import zlib
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+
+from fst_gen.arrays import Array
+from fst_gen.errors import FstGenError
+from fst_gen.text.files import MODEL_MAGIC, PathLike, explaining, write_atomically
+
+if TYPE_CHECKING:
+    import pynini
+
+VERSION = 1
+_PREAMBLE = struct.Struct("<8sIIQQ")
+_ALIGNMENT = 64
+
+# Each class is a dataclass, or has `to_stored()` and takes those fields in `from_stored`.
+_MODULE_OF_KIND = {
+    kind: module
+    for module, kinds in {
+        "api.model": "Model",
+        "authors.base": "SentenceAuthor",
+        "decoding.base": "Panel",
+        "decoding.choose": "Calibration",
+        "machine.fstfile": "PlainFst",
+        "machine.lattice": "Lattice",
+        "reviewers.constraints": "Ban Contains Distinct EndsWith OnlyWords StartsWith",
+        "reviewers.custom": "FstReviewer",
+        "reviewers.diversity": "Diversity TypeTokenRatio",
+        "reviewers.length": "Length LengthHistogram MeanLength",
+        "reviewers.limits": "MaxChars MaxCopy",
+        "reviewers.phrases": "PhraseLengths",
+        "reviewers.rates": "Never Rate",
+        "text.vocabulary": "Vocabulary",
+    }.items()
+    for kind in kinds.split()
+}
+
+
+class Exportable(Protocol):
+    def to_fst(self) -> "pynini.Fst": ...
+
+
+def save(thing: Exportable, path: PathLike) -> None:
+    """Write a model file or, if the name ends in .fst, a plain OpenFst acceptor."""
+    if Path(path).suffix.lower() == ".fst":
+        parts: list[bytes | Array] = [thing.to_fst().write_to_string()]
+    else:
+        parts = _model_parts(thing)
+    with write_atomically(path) as file:
+        for part in parts:
+            file.write(part)  # type: ignore[arg-type]
+
+
+def _model_parts(thing: object) -> list[bytes | Array]:
+    packer = _Packer()
+    tree = json.dumps(packer.pack(thing), separators=(",", ":")).encode()
+    tree += b" " * (-(_PREAMBLE.size + len(tree)) % _ALIGNMENT)
+    checksum = zlib.crc32(tree)
+    for part in packer.parts:
+        checksum = zlib.crc32(part, checksum)
+    size = _PREAMBLE.size + len(tree) + packer.size
+    return [_PREAMBLE.pack(MODEL_MAGIC, VERSION, checksum, size, len(tree)), tree, *packer.parts]
+
+
+class _Packer:
+    def __init__(self) -> None:
+        self.parts: list[bytes | Array] = []
+        self.size = 0
+        self._offsets: dict[int, tuple[int, Array]] = {}  # holds each array, so its id stays unique
+
+    def pack(self, value: Any) -> Any:
+        if value is None or isinstance(value, str | int | float):
+            return value
+        if isinstance(value, np.generic):
+            return value.item()
+        if isinstance(value, np.ndarray):
+            return {"array": [value.dtype.str, value.shape, self._place(value)]}
+        if isinstance(value, list | tuple):
+            return [self.pack(item) for item in value]
+        if isinstance(value, frozenset):
+            return {"set": sorted(value)}
+        if isinstance(value, Mapping):
+            return {"map": [[key, self.pack(item)] for key, item in value.items()]}
+        kind = type(value).__name__
+        if type(value).__module__ != f"fst_gen.{_MODULE_OF_KIND.get(kind)}":
+            raise FstGenError(
+                f"{value} is Python code, which a model file cannot hold. "
+                "Save the model without it, and compose it again after loading."
+            )
+        if hasattr(value, "to_stored"):
+            fields = value.to_stored()
+        else:
+            fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return {"kind": kind, "fields": {name: self.pack(item) for name, item in fields.items()}}
+
+    def _place(self, array: Array) -> int:
+        if id(array) not in self._offsets:
+            self._offsets[id(array)] = (self.size, array)
+            padding = bytes(-array.nbytes % _ALIGNMENT)
+            self.parts += [np.ascontiguousarray(array).reshape(-1).view(np.uint8), padding]
+            self.size += array.nbytes + len(padding)
+        return self._offsets[id(array)][0]
+
+
+def open_model(path: PathLike) -> object:
+    """What `save` wrote. Its arrays stay on disk, and are read as they are needed."""
+    with explaining(path, "read"), Path(path).open("rb") as file:
+        data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    damaged = f"{path}: the model file is {{}}. Copy or compile it again."
+    if len(data) < _PREAMBLE.size:
+        raise FstGenError(damaged.replace("{}", "cut short"))
+    _, version, checksum, size, tree_size = _PREAMBLE.unpack_from(data)
+    if version > VERSION:
+        raise FstGenError(
+            f"{path}: version {version} of the model format is newer than this fst-gen, "
+            f"which reads version {VERSION}. Upgrade fst-gen."
+        )
+    if len(data) < size:
+        raise FstGenError(damaged.replace("{}", "cut short"))
+    body = data[_PREAMBLE.size :]
+    try:
+        if version != VERSION or len(data) != size or zlib.crc32(body) != checksum:
+            raise ValueError("the checksum differs")
+        if (_PREAMBLE.size + tree_size) % _ALIGNMENT:
+            raise ValueError("the tree has the wrong size")
+        return _unpack(json.loads(bytes(body[:tree_size])), body[tree_size:])
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+        raise FstGenError(damaged.replace("{}", "damaged")) from error
+
+
+def _unpack(tree: Any, arrays: memoryview) -> Any:
+    match tree:
+        case list():
+            return [item if isinstance(item, str) else _unpack(item, arrays) for item in tree]
+        case {"array": [dtype, shape, offset]}:
+            return np.frombuffer(arrays, dtype, int(np.prod(shape)), offset).reshape(shape)
+        case {"set": items}:
+            return frozenset(items)
+        case {"map": items}:
+            return {key: _unpack(item, arrays) for key, item in items}
+        case {"kind": kind, "fields": fields}:
+            made = getattr(import_module(f"fst_gen.{_MODULE_OF_KIND[kind]}"), kind)
+            values = {name: _unpack(item, arrays) for name, item in fields.items()}
+            return getattr(made, "from_stored", made)(**values)
+    return tree
