@@ -1,6 +1,13 @@
 """The public names. `lazy_loader` reads this file, as type checkers do."""
 
 from .api.compile import compile_author, compile_reviewer, load
+from .api.documents import (
+    check_grammar,
+    compile_alternatives,
+    compile_grammar,
+    compile_ranker,
+    example_grammars,
+)
 from .api.model import Model, compose
 from .authors.base import Author, SentenceAuthor
 from .errors import FstGenError
@@ -16,4 +23,39 @@ from .reviewers.rates import Rate
 from .text.output import Sentence, Text
 
 __version__: str
-__all__ = ['Author', 'Ban', 'Contains', 'Distinct', 'EndsWith', 'FeatureReviewer', 'Finding', 'FiniteStateReviewer', 'FstGenError', 'FunctionReviewer', 'Length', 'MaxChars', 'MaxCopy', 'MeanLength', 'Model', 'Norms', 'OnlyWords', 'PhraseLengths', 'Rate', 'Reviewer', 'Sentence', 'SentenceAuthor', 'StartsWith', 'Text', 'TypeTokenRatio', 'compile_author', 'compile_reviewer', 'compose', 'load']
+__all__ = [
+    "Author",
+    "Ban",
+    "Contains",
+    "Distinct",
+    "EndsWith",
+    "FeatureReviewer",
+    "Finding",
+    "FiniteStateReviewer",
+    "FstGenError",
+    "FunctionReviewer",
+    "Length",
+    "MaxChars",
+    "MaxCopy",
+    "MeanLength",
+    "Model",
+    "Norms",
+    "OnlyWords",
+    "PhraseLengths",
+    "Rate",
+    "Reviewer",
+    "Sentence",
+    "SentenceAuthor",
+    "StartsWith",
+    "Text",
+    "TypeTokenRatio",
+    "check_grammar",
+    "compile_alternatives",
+    "compile_author",
+    "compile_grammar",
+    "compile_ranker",
+    "compile_reviewer",
+    "compose",
+    "example_grammars",
+    "load",
+]

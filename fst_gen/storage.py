@@ -35,7 +35,9 @@ _MODULE_OF_KIND = {
     kind: module
     for module, kinds in {
         "api.model": "Model",
+        "authors.alternatives": "AlternativesAuthor",
         "authors.base": "SentenceAuthor",
+        "authors.grammar.author": "GrammarAuthor",
         "decoding.base": "Panel",
         "decoding.choose": "Calibration",
         "machine.fstfile": "PlainFst",
@@ -43,10 +45,13 @@ _MODULE_OF_KIND = {
         "reviewers.constraints": "Ban Contains Distinct EndsWith OnlyWords StartsWith",
         "reviewers.custom": "FstReviewer",
         "reviewers.diversity": "Diversity TypeTokenRatio",
+        "reviewers.fluency": "Ranker",
+        "reviewers.fluency_model": "BackoffModel Grams",
         "reviewers.length": "Length LengthHistogram MeanLength",
         "reviewers.limits": "MaxChars MaxCopy",
         "reviewers.phrases": "PhraseLengths",
         "reviewers.rates": "Never Rate",
+        "text.records": "Records",
         "text.vocabulary": "Vocabulary",
     }.items()
     for kind in kinds.split()

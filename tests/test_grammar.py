@@ -77,7 +77,16 @@ def test_a_rule_may_call_itself_while_facts_remain():
 
 @pytest.mark.parametrize(
     "value",
-    ["Mug [size:large]", "Cable #2", "Paris, Texas", "a|b", "{x}", "007", "J. R. Smith Jr.", "<eps>"],
+    [
+        "Mug [size:large]",
+        "Cable #2",
+        "Paris, Texas",
+        "a|b",
+        "{x}",
+        "007",
+        "J. R. Smith Jr.",
+        "<eps>",
+    ],
 )
 def test_values_are_printed_exactly(value):
     assert set(wordings("<a> = We sent {x} today.", x=value)) == {f"We sent {value} today."}

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from fst_gen.authors.alternatives import parse_alternatives
+from fst_gen.authors.alternatives import AlternativesAuthor
 from fst_gen.authors.grammar.author import GrammarAuthor
-from fst_gen.authors.grammar.checks import check_rules, fields_read, unused_rules
-from fst_gen.authors.grammar.parser import parse
+from fst_gen.authors.grammar.checks import fields_read, unused_rules
 from fst_gen.authors.grammar.syntax import Grammar
 from fst_gen.decoding.document_blocks import in_blocks
 from fst_gen.errors import FstGenError
@@ -44,8 +43,8 @@ def compile_alternatives(
     encoding: str | None = None,
 ) -> GrammarAuthor:
     """An author that writes one document, with one of the `"options"` of each line of JSON."""
-    grammar = parse_alternatives(*_text_and_name(path, text, encoding, "the alternatives"))
-    return GrammarAuthor(grammar, None, check_tokenizer(tokenizer))
+    grammar = AlternativesAuthor.read(*_text_and_name(path, text, encoding, "the alternatives"))
+    return AlternativesAuthor(grammar, None, check_tokenizer(tokenizer))
 
 
 def compile_ranker(
@@ -113,10 +112,14 @@ def check_grammar(
     return GrammarReport(f"{summary}{tried}. No errors.", warnings)
 
 
+def example_grammars() -> Path:
+    """The folder of example grammars and their data: in the installed package, or in a clone."""
+    package = Path(__file__).parents[1]
+    return package / "grammars" if (package / "grammars").is_dir() else package.parent / "grammars"
+
+
 def _read_grammar(path: PathLike | None, text: str | None, encoding: str | None) -> Grammar:
-    grammar = parse(*_text_and_name(path, text, encoding, "grammar"))
-    check_rules(grammar)
-    return grammar
+    return GrammarAuthor.read(*_text_and_name(path, text, encoding, "grammar"))
 
 
 def _with_data(

@@ -147,6 +147,11 @@ def new_seed() -> int:
 def _decoder(author: Author, panel: Panel, stored: Mapping[str, Any]) -> Decoder:
     if isinstance(author, SentenceAuthor):
         return SentenceDecoder(author, panel, stored)
+    from fst_gen.authors.document import DocumentAuthor  # not needed for plain text
+    from fst_gen.decoding.documents import DocumentDecoder
+
+    if isinstance(author, DocumentAuthor):
+        return DocumentDecoder(author, panel, stored)
     raise FstGenError(f"{author.name} is neither a sentence author nor a document author.")
 
 

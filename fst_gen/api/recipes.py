@@ -3,8 +3,10 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, BinaryIO, get_args
 
+import fst_gen  # for what is imported only on first use
 from fst_gen.api.compile import compile_author, compile_reviewer, is_reviewer_file, open_stored
 from fst_gen.api.model import Model, compose
 from fst_gen.authors.base import Author
@@ -31,17 +33,31 @@ def build(source: PathLike, recipe: Recipe) -> Model:
     author = open_author(source, recipe)
     tokenizer = (author.author if isinstance(author, Model) else author).tokenizer
     reviewers = [*_norms(recipe, tokenizer), *_constraints(recipe)]
+    if recipe.rank_with is not None:
+        ranker = fst_gen.compile_ranker(
+            recipe.rank_with, tokenizer=tokenizer, encoding=recipe.encoding
+        )
+        reviewers.append(ranker)
     options = _given(lam=recipe.lam, blend=recipe.blend, match=recipe.match)
     return compose(author, *reviewers, **options)
 
 
 def open_author(source: PathLike, recipe: Recipe) -> Author | Model:
-    """A model or OpenFst file as it is; a text, compiled."""
+    """A model or OpenFst file as it is; a text, grammar or file of alternatives, compiled."""
     if is_reviewer_file(source):
         raise FstGenError(f"{source} is a reviewer, not an author. Give it to --like.")
     stored = open_stored(source)
+    suffix = Path(source).suffix.lower()
+    if recipe.data is not None and (stored is not None or suffix == ".jsonl"):
+        raise FstGenError(f"--data needs a grammar, and {source} is not one. Drop the option.")
     if stored is None:
-        return author_of([source], recipe)
+        options = _given(tokenizer=recipe.tokenizer, encoding=recipe.encoding)
+        if suffix == ".jsonl":
+            stored = fst_gen.compile_alternatives(source, **options)
+        elif suffix == ".grammar" or recipe.data is not None:
+            stored = fst_gen.compile_grammar(source, data=recipe.data, **options)
+        else:
+            return author_of([source], recipe)
     author = stored.author if isinstance(stored, Model) else stored
     for option, asked, made in (
         ("tokenizer", recipe.tokenizer, author.tokenizer),

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from fst_gen.authors.grammar.author import GrammarAuthor
 from fst_gen.authors.grammar.questions import CONTROL, as_number
 from fst_gen.authors.grammar.syntax import Choice, Grammar, Item, Literal, Place, Rule, Sign
 from fst_gen.errors import FstGenError, did_you_mean
@@ -12,17 +13,23 @@ MAX_CHOICES = 2_000
 _EXAMPLE = '{"options": ["One wording.", "Another."], "weights": [2, 1]}'
 
 
-def parse_alternatives(text: str, source: str) -> Grammar:
-    """The grammar of one rule that says the same, with a space between one choice and the next."""
-    wording: list[Item] = []
-    for count, (place, line) in enumerate(json_objects(text, source), 1):
-        if count > MAX_CHOICES:
-            raise FstGenError(f"{place}: the limit is {MAX_CHOICES:,} choices. Divide the file.")
-        wording += [Sign.SPACE, _choice(line, place)]
-    if not wording:
-        raise FstGenError(f"{source}: there are no choices. Write one a line, as in {_EXAMPLE}.")
-    rule = Rule("document", Choice((tuple(wording),), (1.0,)), Place(source, 1, 1))
-    return Grammar(source, text, {rule.name: rule}, once=())
+class AlternativesAuthor(GrammarAuthor):
+    """The file is a grammar of one rule, in another notation."""
+
+    @staticmethod
+    def read(text: str, source: str) -> Grammar:
+        """The choices in a row, with a space between one and the next."""
+        wording: list[Item] = []
+        for count, (place, line) in enumerate(json_objects(text, source), 1):
+            if count > MAX_CHOICES:
+                raise FstGenError(
+                    f"{place}: the limit is {MAX_CHOICES:,} choices. Divide the file."
+                )
+            wording += [Sign.SPACE, _choice(line, place)]
+        if not wording:
+            raise FstGenError(f"{source}: there are no choices. Write them like {_EXAMPLE}.")
+        rule = Rule("document", Choice((tuple(wording),), (1.0,)), Place(source, 1, 1))
+        return Grammar(source, text, {rule.name: rule}, once=())
 
 
 def _choice(line: Any, place: str) -> Choice:

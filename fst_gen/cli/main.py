@@ -10,6 +10,7 @@ import typer
 
 import fst_gen
 from fst_gen.cli import compile as compiling
+from fst_gen.cli.check import check
 from fst_gen.cli.console import Notices, tell
 from fst_gen.cli.demo import demo
 from fst_gen.cli.describe import draw, info
@@ -29,6 +30,7 @@ for command in (
     generate,
     compose,
     count,
+    check,
     info,
     draw,
 ):

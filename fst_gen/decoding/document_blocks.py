@@ -124,7 +124,7 @@ class Composer:
         block = Block(drafts, drafts.lattice)
         block = self._filtered(block.unambiguous() if unambiguous else block, self.filters)
         for ranker in self.rankers if ranked else ():
-            block = block.composed(ranker.acceptor(drafts.vocabulary, drafts.spans))
+            block = block.composed(ranker.reader(drafts.vocabulary, drafts.spans))
         return block
 
     def checked(self, block: Block) -> Block:

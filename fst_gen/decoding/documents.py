@@ -1,4 +1,4 @@
-"""The decoder for document authors: norms are fitted over the batch, and texts come in its order."""
+"""The decoder for document authors: norms are fitted over the batch; texts keep its order."""
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -11,7 +11,7 @@ from fst_gen.authors.document import DocumentAuthor
 from fst_gen.decoding.base import Decoder, Panel
 from fst_gen.decoding.calibrate import calibrate
 from fst_gen.decoding.choose import Calibration, Chooser
-from fst_gen.decoding.document_blocks import Block, Composer, in_blocks
+from fst_gen.decoding.document_blocks import Block, Composer, Filter, in_blocks
 from fst_gen.decoding.document_choice import Candidates, LengthKeeper
 from fst_gen.decoding.document_fit import LengthFit, fit_norm
 from fst_gen.decoding.document_picks import (
@@ -28,9 +28,8 @@ from fst_gen.machine.lattice import FINAL
 from fst_gen.machine.openfst import to_pynini
 from fst_gen.measures.lengths import moments
 from fst_gen.progress import progress
-from fst_gen.reviewers.base import FiniteStateReviewer
 from fst_gen.reviewers.fluency import Ranker
-from fst_gen.reviewers.length import Length, LengthCounter
+from fst_gen.reviewers.length import LengthCounter
 from fst_gen.text.output import Text
 from fst_gen.text.passage import Passage
 
@@ -48,9 +47,9 @@ class DocumentDecoder(Decoder):
         if panel.blend == "arc" and panel.length_norm:
             raise FstGenError("--blend arc needs a sentence author. Use --blend exact.")
         self.author, self.panel = author, panel
-        self._composer = Composer(
-            author, panel.all(FiniteStateReviewer | Length), panel.all(Ranker)
-        )
+        rules: list[Filter] = panel.all(Filter)
+        filters = [rule for rule in rules if not isinstance(rule, Ranker)]
+        self._composer = Composer(author, filters, panel.all(Ranker))
         self._rows = np.arange(author.documents)
         self._stored = stored
 
@@ -110,7 +109,7 @@ class DocumentDecoder(Decoder):
 
     def sample(self, n: int, seed: int) -> Iterator[Text]:
         rng = np.random.default_rng(seed)
-        chooser = self.calibration and Chooser(self.calibration)
+        chooser = Chooser(self.calibration) if self.calibration else None
         if self.panel.distinct:
             return self._distinct(n, rng, chooser)
         return self._drawn(n, rng, chooser)

@@ -10,7 +10,7 @@ import numpy as np
 from fst_gen.errors import FstGenError
 from fst_gen.labels import BOUNDARY
 from fst_gen.machine.product import Acceptor
-from fst_gen.reviewers.base import Reviewer
+from fst_gen.reviewers.base import FiniteStateReviewer, Repertoire
 from fst_gen.reviewers.fluency_model import (
     END,
     MAX_ORDER,
@@ -34,7 +34,7 @@ SlotSpans = Mapping[int, Sequence[tuple[str, int, int]]]
 
 
 @dataclass(frozen=True, eq=False)
-class Ranker(Reviewer):
+class Ranker(FiniteStateReviewer):
     """Charges each word its cost under `model`, less `word_bonus`.
 
     One that learned from records knows the `slots` of their fields in place of the values, and
@@ -61,7 +61,10 @@ class Ranker(Reviewer):
         history, cost = self.model.read(self.model.start, map(self.word_id, tokens))
         return cost + self.model.advance(history, END)[1]
 
-    def acceptor(self, vocabulary: Vocabulary, spans: SlotSpans) -> Acceptor[History]:
+    def acceptor(self, author: Repertoire) -> Acceptor[History]:
+        return self.reader(author.vocabulary, {})
+
+    def reader(self, vocabulary: Vocabulary, spans: SlotSpans) -> Acceptor[History]:
         """The model over an author's labels. Its states are histories, so back-off is exact."""
         readings = []
         for label, token in enumerate(vocabulary.tokens):

@@ -2,13 +2,15 @@
 
 import math
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from fst_gen.arrays import Ints
 from fst_gen.authors.document import DocumentAuthor, Drafts
-from fst_gen.authors.grammar.checks import check_fields, fields_read
+from fst_gen.authors.grammar.checks import check_fields, check_rules, fields_read
 from fst_gen.authors.grammar.filling import fill
+from fst_gen.authors.grammar.parser import parse
 from fst_gen.authors.grammar.questions import Batch, Question, comparable, written
 from fst_gen.authors.grammar.sharing import Survey, share
 from fst_gen.authors.grammar.syntax import Each, Grammar, Guard, Slot
@@ -33,6 +35,23 @@ class GrammarAuthor(DocumentAuthor):
         else:
             for field, slot in fields_read(self.grammar).items():
                 raise slot.place.error(f"{{{field}}} needs a record. Give some with --data FILE.")
+
+    @staticmethod
+    def read(text: str, source: str) -> Grammar:
+        """The checked tree of a grammar. `source` names it in messages."""
+        grammar = parse(text, source)
+        check_rules(grammar)
+        return grammar
+
+    def to_stored(self) -> dict[str, object]:
+        grammar = {"text": self.grammar.text, "source": self.name}
+        return {**grammar, "records": self.records, "tokenizer": self.tokenizer}
+
+    @classmethod
+    def from_stored(
+        cls, text: str, source: str, records: Records | None, tokenizer: Tokenizer
+    ) -> Self:
+        return cls(cls.read(text, source), records, tokenizer)
 
     @property
     def tokenizer(self) -> Tokenizer:

@@ -139,6 +139,6 @@ def check_fields(grammar: Grammar, records: Records) -> None:
                 f"If it may be absent, write {{if {key}}} before it."
             )
     if missing:
-        logging.getLogger("fst_gen").info(
+        logging.getLogger("fst_gen").warning(
             "%s has no %s: taken as empty.", records.source, ", ".join(missing)
         )
