@@ -127,7 +127,9 @@ def test_referring_expressions_identify_and_follow_the_phrase_norm():
 def test_the_weather_is_hedged_to_order_and_keeps_its_length_norm(rate):
     model = compose(example("weather"), Rate("hedges", rate), MeanLength(9))
     text = model.sample(30, seed=1)
-    hedges = re.findall(r"\b(probably|may|might|perhaps|roughly|maybe)\b", str(text).lower())
+    hedges = re.findall(
+        r"\b(probably|possibly|approximately|might|perhaps|roughly|maybe)\b", str(text).lower()
+    )
     assert 1000 * len(hedges) / text.passage.word_counts.sum() == pytest.approx(rate, rel=0.1)
     assert text.passage.sentence_lengths.mean() == pytest.approx(9, rel=0.05)
 

@@ -43,6 +43,8 @@ def test_shared_lattice_matches_a_plain_interpreter(seed):
         ("({each p in x: or} a/an {p})?", {"x": ["egg", "pear"]}, "an egg or a pear?"),
         ("{x} {x: knot | knots}", {"x": 1}, "1 knot"),
         ("{x} knot{x: | s}", {"x": "1.0"}, "1.0 knots"),
+        ("{x} knot{x: | s}", {"x": "about 4"}, "about 4 knots"),
+        ("{if x == 2} {x: and} | {if x > 2} all", {"x": "Al; Bo"}, "Al and Bo"),
         ("{x: and} {x: is | are}", {"x": "Al; Bo"}, "Al and Bo are"),
         ("{if x > 9} big | {if x <= 9} small", {"x": "10"}, "big"),
         ("{if x > {y}} up | {if x < {y}} down", {"x": "-2,5", "y": "1"}, "down"),

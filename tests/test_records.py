@@ -25,6 +25,7 @@ def read(tmp_path, content, name="towns.csv"):
         ("windows.csv", TABLE.replace("\n", "\r\n").encode("utf-8-sig")),
         ("unicode.txt", "city\tcode\nParis, Texas\t007\nÅre\t1.50".encode("utf-16")),
         ("semicolons.csv", "sep=;\nCity; CODE \nParis, Texas;007\nÅre;1.50\n"),
+        ("pasted.csv", f"```csv\n{TABLE}```\n"),
         ("titled.csv", "Towns, and their codes,\n\n" + TABLE + ",\n\n"),
         ("blank-columns.csv", ',city,code,\n0,"Paris, Texas",007,\n,,,\n1,Åre,1.50,\n'),
         ("array.json", '[{"city": "Paris, Texas", "code": "007"},\n{"City": "Åre", "code": 1.50}]'),
@@ -39,8 +40,12 @@ def test_every_form_gives_the_same_values(tmp_path, name, content):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", TABLE + "Rome, Ohio,3\n", "a.csv:4: this row has 3 cells"),
-        ("a.csv", 'city,code\n"two\nlines",1\nRome\n', "a.csv:4: this row has 1 cell"),
+        ("a.csv", TABLE + "Rome, Ohio,3\n", "a.csv:4: the header has 2 cells, and this row 3"),
+        (
+            "a.csv",
+            'city,code\n"two\nlines",1\nRome\n',
+            "a.csv:4: the header has 2 cells, and this row 1",
+        ),
         ("a.csv", TABLE + '"Rome,3\nEly,4\n', "a.csv:4: this row cannot be read"),
         ("a.csv", TABLE + TABLE, "a.csv:4: this row repeats the header"),
         ("a.csv", "city,City\na,b", "a.csv:1: two columns are named"),

@@ -25,18 +25,18 @@ def demo(seed: Annotated[int, typer.Option(metavar="S", help="For other sentence
     for name, shown in (("terse", 6), ("flowing", 2)):
         model = fst_gen.compose(author, fst_gen.compile_reviewer(texts[name]))
         _show(f"Under the {name} text's norm", model, seed, shown)
-    _show_record(texts, seed)
+    _show_record(seed)
     print("\nTry your own texts: fst-gen generate AUTHOR.txt --like NORM.txt -n 20")
 
 
-def _show_record(texts: dict[str, Path], seed: int) -> None:
+def _show_record(seed: int) -> None:
     grammars = fst_gen.example_grammars()
     author = fst_gen.compile_grammar(
         grammars / "restaurant.grammar", data=grammars / "restaurant.csv"
     )
     typer.secho("\nOne record under each norm, with a grammar as the author\n", bold=True)
-    for name, path in texts.items():
-        first = fst_gen.compose(author, fst_gen.compile_reviewer(path)).sample(seed=seed)[0]
+    for name, mean in (("terse", 6.5), ("flowing", 18)):
+        first = fst_gen.compose(author, fst_gen.MeanLength(mean)).sample(seed=seed)[0]
         print(
             textwrap.fill(first.text, 80, initial_indent=f"  {name:<9}", subsequent_indent=" " * 11)
         )

@@ -92,7 +92,8 @@ def read_records(
     """
     found: Iterable[tuple[str, Any]]
     if isinstance(source, str | os.PathLike):
-        name, text = os.fspath(source), read_text(Path(source), encoding)
+        name, text = os.fspath(source), read_text(source, encoding)
+        text = _without_fence(text)
         is_json = Path(name).suffix.lower() in _JSON_SUFFIXES
         if is_json or re.match(r'\s*(\[\s*)?\{\s*"', text):
             found = json_objects(text, name)
@@ -111,6 +112,7 @@ def read_records(
 
 def json_objects(text: str, source: str) -> Iterator[tuple[str, Any]]:
     """The items of a JSON array, or the values of JSON Lines, with places. Numbers stay text."""
+    text = _without_fence(text)
     decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
     next_value = re.compile(r"[^\s\ufeff]")
     offset, line = 0, 1
@@ -131,6 +133,11 @@ def json_objects(text: str, source: str) -> Iterator[tuple[str, Any]]:
         else:
             yield f"{source}:{line}", value
         line += text.count("\n", start.start(), offset)
+
+
+def _without_fence(text: str) -> str:
+    """Text pasted from a chat often keeps the ``` lines around it. Line numbers stay the same."""
+    return re.sub(r"(?m)^```\w*[ \t]*$", "", text) if text.lstrip().startswith("```") else text
 
 
 def as_record(row: Any, place: str) -> Record:
@@ -176,7 +183,7 @@ def _table_rows(text: str, source: str, expected: Collection[str]) -> Iterator[t
                 continue
             if len(cells) < width or "".join(cells[width:]).strip():
                 raise FstGenError(
-                    f"{place}: this row has {len(cells)} cells, but the header names {width}. "
+                    f"{place}: the header has {width} cells, and this row {len(cells)}. "
                     f"Give it one for each column, and quote any value that holds {separator!r}."
                 )
             if cells == header and width > 1:

@@ -11,9 +11,9 @@ from fst_gen.authors.document import DocumentAuthor, Drafts
 from fst_gen.authors.grammar.checks import check_fields, check_rules, fields_read
 from fst_gen.authors.grammar.filling import fill
 from fst_gen.authors.grammar.parser import parse
-from fst_gen.authors.grammar.questions import Batch, Question, comparable, written
+from fst_gen.authors.grammar.questions import Batch, Question, Usage, written
 from fst_gen.authors.grammar.sharing import Survey, share
-from fst_gen.authors.grammar.syntax import Each, Grammar, Guard, Slot
+from fst_gen.authors.grammar.syntax import Each, Grammar, Slot
 from fst_gen.authors.grammar.template import Facts, Template, expand
 from fst_gen.errors import FstGenError
 from fst_gen.machine.lattice import FINAL
@@ -28,7 +28,7 @@ class GrammarAuthor(DocumentAuthor):
 
     def __init__(self, grammar: Grammar, records: Records | None, tokenizer: Tokenizer) -> None:
         self.grammar, self.records, self.name = grammar, records, grammar.source
-        self._tokenizer = tokenizer
+        self._tokenizer, self._usage = tokenizer, Usage.of(grammar)
         self._expanded: tuple[dict[Facts, int], Template] | None = None
         if self.records is not None:
             check_fields(self.grammar, self.records)
@@ -101,14 +101,7 @@ class GrammarAuthor(DocumentAuthor):
         return drafts, survey, origin
 
     def _batch(self, rows: Ints) -> Batch:
-        return Batch(
-            self.records or Records(self.name, [{}], [self.name]), rows, self._named_values
-        )
-
-    @cached_property
-    def _named_values(self) -> set[str]:
-        guards = [item for item in self.grammar.items() if isinstance(item, Guard)]
-        return {comparable(o) for guard in guards for o in guard.operands if isinstance(o, str)}
+        return Batch(self.records or Records(self.name, [{}], [self.name]), rows, self._usage)
 
     def _facts_to_state(self, batch: Batch) -> tuple[list[Facts], Ints]:
         """The sets of `once:` facts that records have, and which set each record has."""
@@ -122,8 +115,7 @@ class GrammarAuthor(DocumentAuthor):
 
     def _template(self, facts: list[Facts], batch: Batch) -> tuple[Template, Ints]:
         """A template and its start for each set of facts. The last one serves again if it can."""
-        has_lists = any(isinstance(item, Each) for item in self.grammar.items())
-        if has_lists or not self._expanded or not self._expanded[0].keys() >= set(facts):
+        if self._usage.lists or not self._expanded or not self._expanded[0].keys() >= set(facts):
             template = expand(self.grammar, facts, batch.longest_list)
             self._expanded = dict(zip(facts, template.starts, strict=True)), template
         starts, template = self._expanded

@@ -2,7 +2,6 @@
 
 import operator
 import re
-from collections.abc import Collection
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from fst_gen.arrays import Bools, Ints
 from fst_gen.authors.grammar.articles import takes_an
+from fst_gen.authors.grammar.syntax import Each, Grammar, Guard
 from fst_gen.errors import FstGenError
 from fst_gen.text.records import FieldPath, Records, Value, as_list, look_up
 from fst_gen.text.tokens import clean
@@ -17,6 +17,7 @@ from fst_gen.text.tokens import clean
 MAX_LIST_ITEMS = 500
 MAX_VALUE_CHARACTERS = 10_000
 
+_ONE = ("1", "+1", "-1", "\u22121", "one")
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,4})?")
 _GROUPED_NUMBER = re.compile(r"[-+]?\d{1,3}((,\d{3}){2,}|(,\d{3})+\.\d+)")
@@ -63,15 +64,26 @@ class Column(NamedTuple):
     which: Ints
 
 
+class Usage(NamedTuple):
+    """What a grammar shows about the data that it expects."""
+
+    lists: frozenset[str | int]  # fields that it runs through, so that their cells hold lists
+    words: frozenset[str]  # that it tests for, as "calm" for a wind: no numbers, but no mistakes
+
+    @classmethod
+    def of(cls, grammar: Grammar) -> "Usage":
+        guards = [item for item in grammar.items() if isinstance(item, Guard)]
+        return cls(
+            frozenset(item.items.path[-1] for item in grammar.items() if isinstance(item, Each)),
+            frozenset(comparable(o) for g in guards for o in g.operands if isinstance(o, str)),
+        )
+
+
 class Batch:
-    """Some of an author's records. Each distinct value is looked at once.
+    """Some of an author's records. Each distinct value is looked at once."""
 
-    `named_values` are those that the grammar tests for by name, such as "calm" for a wind speed;
-    comparing one of them with a number is false, where for any other word it is an error.
-    """
-
-    def __init__(self, records: Records, rows: Ints, named_values: Collection[str]) -> None:
-        self._records, self._rows, self._named_values = records, rows.tolist(), named_values
+    def __init__(self, records: Records, rows: Ints, usage: Usage) -> None:
+        self._records, self._rows, self._usage = records, rows.tolist(), usage
         self._columns: dict[FieldPath, Column] = {}
 
     def __len__(self) -> int:
@@ -134,12 +146,12 @@ class Batch:
         if not (value and all(others)):
             return False
         if question.test == "is one":
-            is_count = isinstance(value, str) and re.fullmatch(r"[-+\u2212]?[\d., ]+", value)
-            is_one = str(value).lstrip("-+\u2212") == "1" if is_count else len(as_list(value)) == 1
-            return is_one != question.negated
+            return (self._amount(question.path, value).lower() in _ONE) != question.negated
         if question.test == "takes an":
             return takes_an(self.printable(question.path, value)) != question.negated
-        operands = [(question.path, text) for text in question.operands if isinstance(text, str)]
+        operands: list[tuple[FieldPath, Value]] = [
+            ((), text) for text in question.operands if isinstance(text, str)
+        ]
         passes = any(
             self._compare(question.test, (question.path, value), other)
             for other in [*operands, *zip(question.paths[1:], others, strict=True)]
@@ -150,18 +162,24 @@ class Batch:
         (_, value), (_, other) = sides
         if test == "contains":
             return any(comparable(str(other)) in comparable(str(item)) for item in as_list(value))
-        # A list is compared by its length.
-        texts = [side if isinstance(side, str) else str(len(side)) for side in (value, other)]
+        if test == "==" and comparable(str(value)) == comparable(str(other)):
+            return True
+        texts = [self._amount(*side) for side in sides]
         left, right = numbers = [as_number(text) for text in texts]
         if left is not None and right is not None:
             return bool(_ORDERINGS.get(test, operator.eq)(left, right))
         if test == "==":
-            return comparable(texts[0]) == comparable(texts[1])
+            return False
         for (path, side), text, number in zip(sides, texts, numbers, strict=True):
-            if number is None and comparable(text) not in self._named_values:
+            if number is None and comparable(text) not in self._usage.words:
                 problem = f"is {text!r}, but {test} needs a number. Write it like 1234.5"
                 raise self._error(path, side, problem)
         return False
+
+    def _amount(self, path: FieldPath, value: Value) -> str:
+        """The value itself or, for a list, its length."""
+        is_list = not isinstance(value, str) or (path and path[-1] in self._usage.lists)
+        return str(len(as_list(value)) if is_list else value)
 
     def _error(self, path: FieldPath, value: Value, problem: str) -> FstGenError:
         column = self.column(path)
