@@ -87,5 +87,5 @@ def _of_bytes(fst: PlainFst) -> tuple[Vocabulary, Lattice]:
     source, cost = target - 1, np.zeros(len(target))
     source[passage.offsets[:-1]], cost[passage.offsets[:-1]] = START, costs
     target[passage.offsets[1:] - 1] = FINAL
-    steps = passage.vocabulary.steps
-    return passage.vocabulary, Lattice.from_arcs(source, passage.labels, target, cost, steps)
+    lattice = Lattice.from_arcs(source, passage.labels, target, cost, passage.vocabulary.steps)
+    return passage.vocabulary, lattice.trimmed()

@@ -250,8 +250,9 @@ class LengthCounter(Acceptor[int]):
 
     def __init__(self, vocabulary: Vocabulary, weights: Floats) -> None:
         self.steps = vocabulary.steps
-        self.weights = weights
-        self.last_useful = int(np.flatnonzero(weights).max(initial=0))
+        # Counting stops where the weights stop changing.
+        self.weights = weights[: np.flatnonzero(np.diff(weights)).max(initial=-1) + 2]
+        self.last_useful = int(np.flatnonzero(self.weights).max(initial=0))
         classes = np.where(np.arange(len(vocabulary)) == BOUNDARY, -1, vocabulary.steps)
         _, first, which = np.unique(classes, return_index=True, return_inverse=True)
         self.alike = first[which]
