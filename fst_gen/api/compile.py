@@ -41,7 +41,7 @@ def compile_author(
 
     Sources are pooled, unless `weights` gives each its share of the sentences.
     """
-    sources = _sources(paths, text, encoding)
+    sources = read_sources(paths, text, encoding)
     return train_ngram(sources, order=order, tokenizer=tokenizer, weights=weights)
 
 
@@ -56,9 +56,9 @@ def compile_reviewer(
     encoding: str | None = None,
 ) -> Norms:
     """The norms of one writer or a group; or those of a reviewer file or a built-in style."""
-    if len(paths) == 1 and text is None and _is_style(name := paths[0]):
+    if len(paths) == 1 and text is None and is_style(name := paths[0]):
         return built_in_style(str(name).lower(), tokenizer)
-    sources = _sources(paths, text, encoding)
+    sources = read_sources(paths, text, encoding)
     if len(sources) == 1 and _is_reviewer(sources[0]):
         return from_json(sources[0].text, sources[0].name)
     return Norms.of(
@@ -101,7 +101,7 @@ def is_reviewer_file(path: PathLike) -> bool:
     return FORMAT.encode() in peek(path).replace(b"\0", b"")  # UTF-16 pads each letter
 
 
-def _is_style(name: object) -> bool:
+def is_style(name: object) -> bool:
     """A file of the same name comes first."""
     if not isinstance(name, str) or name == "-" or os.path.lexists(name):
         return False
@@ -117,7 +117,7 @@ def _is_reviewer(source: Source) -> bool:
     return looks_like_json(source.text) or source.name.lower().endswith((".json", ".reviewer"))
 
 
-def _sources(
+def read_sources(
     paths: Sequence[Paths], text: str | Sequence[str] | None, encoding: str | None
 ) -> list[Source]:
     files = [

@@ -95,7 +95,10 @@ def reviewer_of(sources: Sequence[PathLike], recipe: Recipe) -> Norms:
         encoding=recipe.encoding,
     )
     norms = compile_reviewer(
-        *sources, keep_closed_class=recipe.keep_closed_class, lexicons=_lexicons(recipe), **options
+        *sources,
+        keep_closed_class=recipe.keep_closed_class,
+        lexicons=lexicons_of(recipe),
+        **options,
     )
     if recipe.length_model and isinstance(norms.length, LengthHistogram):
         smoothed = replace(norms.length, model=options["length_model"])
@@ -121,7 +124,7 @@ def _norms(recipe: Recipe, tokenizer: Tokenizer) -> Iterator[Reviewer]:
         raise FstGenError("--sd-length needs --mean-length. Give both.")
     if recipe.ttr is not None:
         yield TypeTokenRatio(recipe.ttr, BIN_SIZE if recipe.bin_size is None else recipe.bin_size)
-    lexicons, rates = _lexicons(recipe), dict(_pairs("--rate", recipe.rate))
+    lexicons, rates = lexicons_of(recipe), dict(_pairs("--rate", recipe.rate))
     for name, rate in rates.items():
         try:
             per_thousand = float(rate)
@@ -161,7 +164,7 @@ def _banned(ban: str, encoding: str | None) -> list[str]:
     return read_word_list(ban, encoding) if is_file else [ban]
 
 
-def _lexicons(recipe: Recipe) -> dict[str, list[str]]:
+def lexicons_of(recipe: Recipe) -> dict[str, list[str]]:
     pairs = _pairs("--lexicon", recipe.lexicon)
     return {name: read_word_list(path, recipe.encoding) for name, path in pairs}
 

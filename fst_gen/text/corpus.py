@@ -50,12 +50,12 @@ def read_source(path: PathLike, encoding: str | None = None) -> Source:
         raise FstGenError(f"{name}: this folder has no .txt or .md files. Name the files to read.")
     texts, size = [], 0
     for file in files:
-        texts.append(_without_wrapper(read_text(file, encoding), file))
+        texts.append(without_wrapper(read_text(file, encoding), file))
         check_size(name, size := size + len(texts[-1]))
     return Source(name, "\n\n".join(texts))
 
 
-def _without_wrapper(text: str, name: PathLike) -> str:
+def without_wrapper(text: str, name: PathLike) -> str:
     start = re.search(_GUTENBERG.format("START"), text)
     if start is None:
         return text
