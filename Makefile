@@ -56,6 +56,23 @@ styles: $(VENV)/.installed-dev ## Measure the built-in styles again: CORPORA=DIR
 	  $(FST_GEN) compile reviewer "$$text" -o $$style.paper.json --tokenizer paper || exit; \
 	done
 
+# --- The paper
+
+CORPORA_URL ?= https://www.gutenberg.org
+PAPER := $(BIN)/python -m fst_gen.cli.paper
+.PHONY: corpora paper plot
+unexport CORPORA_URL
+
+corpora: install ## Download the paper's three books into CORPORA=DIR [CORPORA_URL=MIRROR]
+	@$(PAPER) corpora -- $(call given,CORPORA) $(call given,CORPORA_URL)
+
+paper: install ## Reproduce the paper as OUT/paper.html: CORPORA=DIR
+	@mkdir -p -- $(call given,OUT)
+	@$(PAPER) paper -- $(call given,CORPORA) $(call given,OUT)/paper.html
+
+plot: install ## Draw docs/blends.svg again: CORPORA=DIR
+	@$(PAPER) plot -- $(call given,CORPORA) $(HERE)/docs/blends.svg
+
 # --- Your own texts. READ holds options for reading, and ARGS any others.
 
 AUTHOR ?= $(HERE)/fst_gen/data/texts/terse.txt

@@ -9,8 +9,11 @@ from .api.documents import (
     example_grammars,
 )
 from .api.model import Model, compose
+from .api.stats import Comparison, stats
 from .authors.base import Author, SentenceAuthor
 from .errors import FstGenError
+from .measures.stats import Stats
+from .reports.comparison import write_report
 from .reviewers.base import FeatureReviewer, Finding, FiniteStateReviewer, Reviewer
 from .reviewers.constraints import Ban, Contains, Distinct, EndsWith, OnlyWords, StartsWith
 from .reviewers.custom import FunctionReviewer
@@ -26,6 +29,7 @@ __version__: str
 __all__ = [
     "Author",
     "Ban",
+    "Comparison",
     "Contains",
     "Distinct",
     "EndsWith",
@@ -47,6 +51,7 @@ __all__ = [
     "Sentence",
     "SentenceAuthor",
     "StartsWith",
+    "Stats",
     "Text",
     "TypeTokenRatio",
     "check_grammar",
@@ -58,4 +63,6 @@ __all__ = [
     "compose",
     "example_grammars",
     "load",
+    "stats",
+    "write_report",
 ]

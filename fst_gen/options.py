@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 READING, NORMS, CONSTRAINTS, DOCUMENTS = "Reading", "Norms", "Constraints", "Documents"
-OUTPUT = "Output"
+OUTPUT, MEASURES = "Output", "Measures"
+PER_WORD = 5
 
 
 def _option(group: str, metavar: str, help_text: str, default: Any = None, flag: str = "") -> Any:
@@ -93,3 +94,16 @@ class Run:
         OUTPUT, "sample|best", "best gives the most probable texts, not typical ones.", "sample"
     )
     format: str = _option(OUTPUT, "text|lines|jsonl", "Prose, one text a line, or JSON.", "text")
+
+
+@dataclass(frozen=True)
+class Measuring:
+    """What `stats` and `report` measure besides the usual figures."""
+
+    source: str | None = _option(MEASURES, "TEXT", "Show how much is copied from this text.")
+    per_word: int = _option(
+        MEASURES, "N", "Show inter-token distance for each of the N commonest words.", PER_WORD
+    )
+    phrases: bool = _option(
+        MEASURES, "", "Measure noun phrases too: slow, and needs the 'phrases' extra.", False
+    )

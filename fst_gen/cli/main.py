@@ -15,6 +15,7 @@ from fst_gen.cli.console import Notices, tell
 from fst_gen.cli.demo import demo
 from fst_gen.cli.describe import draw, info
 from fst_gen.cli.generate import compose, count, generate
+from fst_gen.cli.stats import report, stats
 from fst_gen.errors import FstGenError
 from fst_gen.progress import show_progress
 
@@ -30,6 +31,8 @@ for command in (
     generate,
     compose,
     count,
+    stats,
+    report,
     check,
     info,
     draw,
@@ -55,7 +58,7 @@ def _root(
     """
 
 
-def main() -> None:
+def main(commands: typer.Typer = app) -> None:
     logging.getLogger("fst_gen").addHandler(Notices())
     show_progress.set(True)
     # The matrices here are small, so a pool of BLAS threads only slows the start.
@@ -64,7 +67,7 @@ def main() -> None:
     # Unwinding, unlike the default, removes a half-written temporary file.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        app(prog_name="fst-gen")
+        commands(prog_name="fst-gen")
     except FstGenError as error:
         tell(f"fst-gen: {error}")
         sys.exit(2)

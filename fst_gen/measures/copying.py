@@ -32,7 +32,13 @@ def run_hashes(ids: Ints, size: int) -> NDArray[np.uint64]:
     return hashes[boundaries[size:] == boundaries[:count]]
 
 
+def folded_words(vocabulary: Vocabulary, labels: Ints) -> Ints:
+    """The folded ids of the words, with 0 at the end of each sentence."""
+    is_kept = vocabulary.is_word.copy()
+    is_kept[BOUNDARY] = True
+    return vocabulary.fold_ids.take(labels[is_kept.take(labels)])
+
+
 def word_runs(vocabulary: Vocabulary, labels: Ints, size: int) -> NDArray[np.uint64]:
     """Each run of `size` folded words within a sentence, punctuation aside."""
-    kept = labels[vocabulary.is_word[labels] | (labels == BOUNDARY)]
-    return run_hashes(vocabulary.fold_ids[kept], size)
+    return run_hashes(folded_words(vocabulary, labels), size)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fst_gen.arrays import Array, Bools, Ints
+from fst_gen.arrays import Array, Bools, Ints, offsets_of, run_starts
 from fst_gen.errors import FstGenError
 
 BIN_SIZE = 25
@@ -59,8 +59,8 @@ class Repeats:
 
 def types_per_bin(tokens: Ints, size: int = BIN_SIZE) -> Ints:
     """The histogram of the number of distinct words in a bin."""
-    is_new = Repeats.in_bins(tokens, size).gap == 0
-    return np.bincount(is_new.reshape(-1, size).sum(axis=1), minlength=size + 1)
+    bins = np.sort(tokens[: len(tokens) // size * size].reshape(-1, size))
+    return np.bincount((bins[:, 1:] != bins[:, :-1]).sum(axis=1) + 1, minlength=size + 1)
 
 
 def gaps_within_bins(tokens: Ints, size: int = BIN_SIZE) -> Ints:
@@ -82,3 +82,16 @@ def yule_k(word_counts: Array) -> float | None:
     counts = word_counts.astype(float)
     total = counts.sum()
     return float(10_000 * ((counts**2).sum() - total) / total**2) if total > 1 else None
+
+
+def gaps_by_word(tokens: Ints) -> tuple[Ints, Ints]:
+    """Every distance between successive occurrences of a word in the whole text, by word.
+
+    Also gives offsets: the gaps of word w are `gaps[offsets[w] : offsets[w + 1]]`.
+    """
+    place_bits = len(tokens).bit_length()
+    packed = tokens.astype(np.int64) << place_bits
+    packed |= np.arange(len(tokens))
+    packed.sort()
+    follows_itself = ~run_starts(packed >> place_bits)[1:]
+    return np.diff(packed)[follows_itself], offsets_of(np.maximum(np.bincount(tokens) - 1, 0))

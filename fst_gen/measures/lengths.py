@@ -34,6 +34,20 @@ def moments(histogram: Array) -> tuple[float, float]:
     return mean, float(np.average((values - mean) ** 2, weights=histogram))
 
 
+def binomial_variance(mean: float) -> float:
+    """The paper's yardstick: the variance if each token had the same chance to end a sentence."""
+    return mean * (mean + 1)
+
+
+def misfits(histogram: Array) -> dict[str, float]:
+    """The distance from a histogram to each model fitted to it."""
+    return {
+        model: distance(histogram, fit_lengths(histogram, model))
+        for model in LENGTH_MODELS
+        if model != "empirical"
+    }
+
+
 def fit_lengths(histogram: Array, model: LengthModel) -> Floats:
     """P(n) under a model with the histogram's mean, up to where the tail is negligible.
 
