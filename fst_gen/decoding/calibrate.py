@@ -1,20 +1,20 @@
 """Fitting the weights of feature reviewers by maximum entropy, with the author as the base."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from fst_gen.arrays import Floats, Ints
-from fst_gen.decoding.choose import Calibration, Trail, draw_by_score, walk_slots
+from fst_gen.decoding.choose import Calibration, Trail, all_findings, draw_by_score, walk_slots
 from fst_gen.progress import progress
 from fst_gen.reviewers.base import FeatureReviewer
 from fst_gen.text.passage import Passage
 
-_CANDIDATE_COUNTS = (8, 32, 128)  # tried in turn, until the targets are in easy reach
+_CANDIDATE_COUNTS = (8, 16, 32, 128)  # tried in turn, until the targets are in easy reach
 _ROUNDS = 3  # of generating and reweighting, where features depend on the text before
 _PENALTY = 0.002  # on θ²/2 + θ⁴/4, in standard deviations; the second term bounds hopeless ones
-_EASY_GAP = 0.01  # standard deviations between a target and the fitted value
-_HOPELESS_GAP = 0.08
+_HOPELESS_GAP = 0.05  # standard deviations between a target and the fitted value
 _MIN_CHOICE = 2.0  # effective candidates a slot; with fewer, the text starts to repeat itself
 
 
@@ -68,11 +68,16 @@ def _fit(
         theta, probs, curvature = _newton(excess, weights * scales)
         weights = theta / scales
 
-    gaps = np.abs(_expected(probs, excess))
-    aims = np.where((gaps > _HOPELESS_GAP) | ~movable, _ratios(probs, counts, units), targets)
+    # Steering at a target out of reach would spoil the others, so then all aim at what was reached.
+    reached = _ratios(probs, counts, units)
+    hopeless = np.abs(_expected(probs, excess)).max() > _HOPELESS_GAP
+    aims = np.where(movable & ~hopeless, targets, reached)
     response = np.linalg.inv(curvature + 0.02 * np.eye(len(norms))) / np.outer(scales, scales)
     choice = np.exp(-np.log(np.square(probs).sum(axis=1)).mean())
-    is_easy = bool(gaps.max() < _EASY_GAP and choice > _MIN_CHOICE)
+    is_easy = choice > _MIN_CHOICE and not any(
+        replace(finding, tolerance=finding.tolerance / 2).missed
+        for finding in all_findings(reviewers, targets, np.where(movable, reached, targets))
+    )
     return Calibration(reviewers, k, targets, aims, weights, scales, response), is_easy
 
 

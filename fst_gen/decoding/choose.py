@@ -7,7 +7,7 @@ import numpy as np
 
 from fst_gen.arrays import Floats, Ints, offsets_of, ranges
 from fst_gen.measures.diversity import MAX_BIN_SIZE
-from fst_gen.reviewers.base import Context, FeatureReviewer
+from fst_gen.reviewers.base import Context, FeatureReviewer, Finding
 from fst_gen.text.passage import Passage
 from fst_gen.text.vocabulary import Vocabulary
 
@@ -49,6 +49,15 @@ def count_all(
     counts = np.hstack([counts for counts, _ in counted], dtype=np.float32)
     units = [np.broadcast_to(units[:, None], counts.shape) for counts, units in counted]
     return counts, np.hstack(units, dtype=np.float32)
+
+
+def all_findings(
+    reviewers: Sequence[FeatureReviewer], targets: Floats, achieved: Floats
+) -> list[Finding]:
+    """All the reviewers' findings, given the ratios of all their features."""
+    edges = np.cumsum([len(reviewer.targets()) for reviewer in reviewers])[:-1]
+    parts = zip(reviewers, np.split(targets, edges), np.split(achieved, edges), strict=True)
+    return [finding for reviewer, *ratios in parts for finding in reviewer.findings(*ratios)]
 
 
 # Given some slots and their candidates' counts and units [slots, k, features], which to take.

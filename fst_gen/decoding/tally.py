@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from fst_gen.arrays import Floats
-from fst_gen.decoding.choose import Calibration, Trail, count_all
+from fst_gen.decoding.choose import Calibration, Trail, all_findings, count_all
 from fst_gen.measures.diversity import yule_k
 from fst_gen.measures.lengths import distance, moments, padded
 from fst_gen.reviewers.base import FeatureReviewer, Finding
@@ -62,15 +62,12 @@ class Tally:
         if self._reviewers:
             counts, units = self._sums
             achieved = counts / np.maximum(units, 1e-12)
-            first = 0
-            for reviewer in self._reviewers:
-                own = slice(first, first := first + len(reviewer.targets()))
-                in_reach = reviewer.findings(self._targets[own], self._aims[own])
-                measured = reviewer.findings(self._targets[own], achieved[own])
-                found += [
-                    replace(finding, out_of_reach=best.missed and finding.missed)
-                    for finding, best in zip(measured, in_reach, strict=True)
-                ]
+            in_reach = all_findings(self._reviewers, self._targets, self._aims)
+            measured = all_findings(self._reviewers, self._targets, achieved)
+            found += [
+                replace(finding, out_of_reach=best.missed and finding.missed)
+                for finding, best in zip(measured, in_reach, strict=True)
+            ]
             found.append(Finding("Yule's K", None, yule_k(np.array(list(self._words.values())))))
         return found
 

@@ -138,6 +138,6 @@ class FeatureReviewer(Reviewer):
     def findings(self, targets: Floats, achieved: Floats) -> list[Finding]:
         """What to report, given each feature's ratio."""
         return [
-            Finding(name, float(target), float(value), abs(float(target)) / 10 + 1e-9)
+            Finding(name, float(target), float(value), abs(float(target)) / 20 + 1e-9)
             for name, target, value in zip(self.targets(), targets, achieved, strict=True)
         ]

@@ -23,6 +23,7 @@ from fst_gen.reviewers.diversity_templates import Templates
 from fst_gen.text.passage import Passage
 
 MIN_BINS = 20
+_TTR_TOLERANCE, _DISTANCE_TOLERANCE = 0.003, 0.03
 _HELD_OUT_EVERY = 3
 _MOST_SELECTED = 16
 _TRAINING_Z, _HELD_OUT_Z = 3.0, 1.65  # how clearly a feature must set the norm apart
@@ -79,7 +80,7 @@ class TypeTokenRatio(FeatureReviewer):
         return scene.tabulate(new, new * 0, 1), scene.bins * self.bin_size
 
     def findings(self, targets: Floats, achieved: Floats) -> list[Finding]:
-        return [Finding("TTR", float(targets[0]), float(achieved[0]), 0.005)]
+        return [Finding("TTR", float(targets[0]), float(achieved[0]), _TTR_TOLERANCE)]
 
     def __str__(self) -> str:
         return f"--ttr {self.ratio:g}"
@@ -89,9 +90,9 @@ class TypeTokenRatio(FeatureReviewer):
 class Diversity(FeatureReviewer):
     """A writer's vocabulary diversity, as figures that name none of the writer's content words.
 
-    The features are, per bin: whether it has a first, second, ... repeat, which fixes the TTR
-    and the histogram of types; repeats at each distance; and the `selected` ones of the paper's
-    templates. `templates` holds each one's rate in the training bins and in the held-out bins.
+    The features are, per bin: its repeats, which fix the TTR; whether it has a first, second, ...
+    repeat, which fixes the histogram of types; repeats at each distance; and the `selected` ones
+    of the paper's templates. `templates` holds their rates in the training and held-out bins.
     """
 
     types_per_bin: Sequence[float]  # a histogram over 0 to the size of a bin
@@ -100,6 +101,7 @@ class Diversity(FeatureReviewer):
     keep_closed_class: bool = False
     selected: Sequence[str] = ()
     reads_context = True
+    most_candidates = 32
 
     def __post_init__(self) -> None:
         check_bin_size(self.bin_size)
@@ -187,6 +189,7 @@ class Diversity(FeatureReviewer):
         at_least = np.cumsum(self.types_per_bin)[::-1] / bins  # by the number of repeats
         shares = [_HELD_OUT_EVERY - 1, 1]
         return {
+            "repeats": float(at_least[1:].sum()),
             **{f"repeat {n}": float(at_least[n]) for n in range(1, self._most_repeats + 1)},
             **{f"distance {d}": self.distances[d] / bins for d in range(1, self.bin_size)},
             **{f: float(np.average(self.templates[f], weights=shares)) for f in self.selected},
@@ -196,8 +199,9 @@ class Diversity(FeatureReviewer):
         scene = _Scene.of(items, context, self.bin_size)
         repeats = scene.repeats
         repeated = np.flatnonzero(repeats.gap)
-        rank = np.minimum(repeats.so_far(repeats.gap > 0, repeated), self._most_repeats)
+        rank = repeats.so_far(repeats.gap > 0, repeated)
         parts = [
+            scene.tabulate(repeated, repeated * 0, 1),
             scene.tabulate(repeated, rank - 1, self._most_repeats),
             scene.tabulate(repeated, repeats.gap[repeated] - 1, self.bin_size - 1),
         ]
@@ -210,15 +214,14 @@ class Diversity(FeatureReviewer):
 
     def findings(self, targets: Floats, achieved: Floats) -> list[Finding]:
         most, size = self._most_repeats, self.bin_size
-        ratios, by_repeats, by_distance = [], [], []
-        for values in (targets, achieved):
-            ratios.append(1 - float(values[:most].sum()) / size)
-            by_repeats.append(-np.diff(values[:most], prepend=1, append=0).clip(max=0))
-            by_distance.append(values[most : most + size - 1] + 1e-12)
+        both = np.stack([targets, achieved])
+        ratios = (1 - both[:, 0] / size).tolist()
+        by_repeats = -np.diff(both[:, 1 : most + 1], prepend=1, append=0).clip(max=0)
+        by_distance = both[:, most + 1 : most + size] + 1e-12
         return [
-            Finding("TTR", ratios[0], ratios[1], 0.005),
-            Finding("types-per-bin distance", 0, distance(*by_repeats), 0.05),
-            Finding("inter-token distance", 0, distance(*by_distance), 0.05),
+            Finding("TTR", ratios[0], ratios[1], _TTR_TOLERANCE),
+            Finding("types-per-bin distance", 0, distance(*by_repeats), _DISTANCE_TOLERANCE),
+            Finding("inter-token distance", 0, distance(*by_distance), _DISTANCE_TOLERANCE),
         ]
 
     def summary(self) -> str:
