@@ -10,7 +10,8 @@ from fst_gen.arrays import Ints, offsets_of, owners
 from fst_gen.errors import TooLargeError
 from fst_gen.labels import EPSILON
 from fst_gen.machine.fstfile import PlainFst, pack, unpack
-from fst_gen.machine.lattice import FINAL, START, Lattice
+from fst_gen.machine.lattice import FINAL, START, Lattice, backward_layers
+from fst_gen.machine.subsets import weighted_subsets
 
 if TYPE_CHECKING:
     import pynini
@@ -91,21 +92,36 @@ def from_pynini(fst: "pynini.Fst") -> PlainFst:
     return unpack(pywrapfst.convert(fst, "const").write_to_string(), "the FST")
 
 
+def _arcs_without_epsilons(fst: PlainFst) -> int:
+    """A bound on the arcs that `rmepsilon` makes: n optional words in a row give n²/2."""
+    empty = fst.label == EPSILON
+    source, target, states = fst.source[empty], fst.target[empty], len(fst.final_cost)
+    reached = np.bincount(fst.source[~empty], minlength=states)
+    for arcs in backward_layers(source, target, states) or []:
+        np.add.at(reached, source[arcs], np.minimum(reached[target[arcs]], len(empty)))
+    return int(np.minimum(reached, len(empty)).sum())
+
+
 def determinised(lattice: Lattice, label_steps: Ints, *, weighted: bool = True) -> Lattice:
     """One path for each string, with the sum of its weights. If `weighted`, must be acyclic."""
     import pynini
 
+    if not lattice.arcs:
+        return lattice
     plain = unfolded(lattice)
-    # OpenFst can stop at a size only in the tropical semiring, so that goes first in either case;
-    # and only on a machine that it knows to be an acceptor, which projecting tells it.
-    tropical = to_pynini(replace(plain, cost=plain.cost * weighted), "standard")
-    tropical = tropical.rmepsilon().project("input")
-    result = pynini.determinize(tropical, delta=1e-3, nstate=MAX_DETERMINISED_STATES)
-    if result.num_states() >= MAX_DETERMINISED_STATES:
+    if _arcs_without_epsilons(plain) > MAX_EAGER_ARCS:
+        result = None
+    elif weighted:
+        without_epsilons = from_pynini(to_pynini(plain, "log64").rmepsilon(delta=1e-12))
+        result = weighted_subsets(without_epsilons, MAX_DETERMINISED_STATES)
+    else:
+        # OpenFst stops at a size only on what it knows to be an acceptor; projecting tells it.
+        bare = to_pynini(replace(plain, cost=np.zeros_like(plain.cost)), "standard")
+        cut = pynini.determinize(bare.rmepsilon().project("input"), nstate=MAX_DETERMINISED_STATES)
+        result = from_pynini(cut) if cut.num_states() < MAX_DETERMINISED_STATES else None
+    if result is None:
         raise TooLargeError(
             f"Telling this machine's texts apart takes over {MAX_DETERMINISED_STATES:,} states. "
             "Make it less ambiguous, or smaller."
         )
-    if weighted:
-        result = pynini.determinize(to_pynini(plain, "log64").rmepsilon(delta=1e-12), delta=1e-9)
-    return to_lattice(from_pynini(result), label_steps)
+    return to_lattice(result, label_steps)
