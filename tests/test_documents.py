@@ -15,6 +15,8 @@ import fst_gen
 from fst_gen import FstGenError, compile_alternatives, compile_grammar, compile_ranker, compose
 from fst_gen.decoding import document_blocks
 from fst_gen.decoding.document_table import DocumentTable, Layered
+from fst_gen.machine.openfst import from_pynini, to_pynini
+from fst_gen.machine.subsets import weighted_subsets
 from fst_gen.reviewers.length import LengthHistogram
 
 
@@ -161,6 +163,23 @@ def test_a_grammar_too_ambiguous_to_count_is_refused():
     author = compile_grammar(text="<a> = " + "[a|b] " * 24 + "a" + " (a|b)" * 24)
     with pytest.raises(FstGenError, match="200,000 states"):
         compose(author).count()
+    # Few states tell these texts apart, but hardly two prefixes leave the same weights.
+    author = compile_grammar(text="<a> = x" + "".join(f" [/{n + 2}/ a|b]" for n in range(22)))
+    assert compose(author).count() == 2**23 - 1
+    with pytest.raises(FstGenError, match="200,000 states"):
+        compose(author).best(1)
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_weighted_subsets_agree_with_openfst(seed):
+    rng = random.Random(seed)
+    parts = (f"[/{rng.randint(1, 3)}/ {rng.choice('ab')} | {rng.choice('bc')}]" for _ in range(5))
+    fst = compile_grammar(text="<a> = x " + " ".join(parts)).to_fst().rmepsilon()
+    ours = to_pynini(weighted_subsets(from_pynini(fst), 10_000))
+    ours.set_output_symbols(fst.output_symbols())
+    assert ours.properties(pynini.I_DETERMINISTIC, True) == pynini.I_DETERMINISTIC
+    theirs = texts_of_fst(pynini.determinize(fst, delta=1e-6))
+    assert dict(texts_of_fst(ours)) == pytest.approx(dict(theirs), rel=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -232,13 +251,13 @@ def test_bad_alternatives_are_named(line, message):
 
 
 @pytest.mark.parametrize("mean", [5, 7, 10])
-def test_one_long_document_meets_the_norm_by_itself(mean):
+def test_one_document_meets_the_norm_by_itself(mean):
     options = [
         "We came. We saw it.",
         "We came and we saw it all.",
         "We came " + "and saw " * 5 + "it.",
     ]
-    model = compose(alternatives([{"options": options}] * 60), fst_gen.MeanLength(mean))
+    model = compose(alternatives([{"options": options}] * 12), fst_gen.MeanLength(mean))
     for seed in range(5):
         lengths = sentence_lengths(str(model.sample(1, seed=seed)))
         assert np.mean(lengths) == pytest.approx(mean, rel=0.05)

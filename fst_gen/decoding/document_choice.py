@@ -1,4 +1,4 @@
-"""Documents as candidates for the chooser, which serves the reviewers that are not finite-state."""
+"""Choosing among drawn documents, for what weights on a lattice cannot bring about."""
 
 from dataclasses import dataclass
 
@@ -7,16 +7,22 @@ import numpy as np
 from fst_gen.arrays import Bools, Floats, Ints, number_distinct, offsets_of, owners, ranges
 from fst_gen.authors.document import OPEN_PHRASE
 from fst_gen.decoding.document_blocks import Block
+from fst_gen.decoding.document_fit import LengthFit
+from fst_gen.decoding.document_table import DocumentTable
 from fst_gen.decoding.document_text import passage_of
 from fst_gen.decoding.draw import Paths
 from fst_gen.labels import BOUNDARY
 from fst_gen.reviewers.base import Context, FeatureReviewer, Finding
 from fst_gen.text.passage import Passage
 
+_FEW = 4  # sentences
+_SENTENCES_TRIED = 20_000
+_MOST_TRIES = 32
+
 
 @dataclass(frozen=True)
 class LengthKeeper(FeatureReviewer):
-    """Holds the text in hand to the mean and variance that the length norm only makes likely."""
+    """Keeps the choices made for other reviewers from undoing the length norm."""
 
     mean: float
     variance: float
@@ -79,6 +85,27 @@ class Candidates:
         """The documents that one candidate from each slot makes."""
         pieces = _take(self.pieces, chosen)
         return Paths(pieces.arcs, pieces.offsets[offsets_of(np.bincount(self.document))])
+
+
+def nearest_draw(
+    block: Block, table: DocumentTable, who: Ints, fit: LengthFit, rng: np.random.Generator
+) -> Paths:
+    """Of several draws of a whole output, the one whose lengths fit best.
+
+    The weights meet the norm on average, which a short output would miss by chance. One of very
+    few sentences is left to chance, since it has no spread of lengths to speak of.
+    """
+    sentences = fit.expected.sum() * len(who)
+    tries = min(int(_SENTENCES_TRIED / sentences), _MOST_TRIES) if sentences >= _FEW else 0
+    if tries < 2:
+        return table.draw(block.starts[who], rng)
+    paths = table.draw(np.tile(block.starts[who], tries), rng)
+    labels, offsets, _ = paths.spell(block.lattice)
+    outputs = Passage(block.drafts.vocabulary, labels, offsets[:: len(who)])
+    counts = np.zeros((tries, table.width))
+    np.add.at(counts, (owners(outputs.offsets)[labels == BOUNDARY], outputs.sentence_lengths), 1)
+    best = int(np.argmin([fit.misfit(histogram) for histogram in counts]))
+    return _take(paths, np.arange(len(who)) + best * len(who))
 
 
 def _take(paths: Paths, which: Ints) -> Paths:

@@ -13,7 +13,7 @@ import numpy as np
 from fst_gen.arrays import Floats
 from fst_gen.decoding.document_table import MAX_LOG_WEIGHT
 from fst_gen.errors import FstGenError
-from fst_gen.measures.lengths import distance, moments
+from fst_gen.measures.lengths import distance, moments, padded
 from fst_gen.reviewers.length import Blend, LengthNorm, MeanLength, list_lengths
 
 log = logging.getLogger("fst_gen")
@@ -36,6 +36,12 @@ class LengthFit:
 
     def up_to(self, longest: int) -> Floats:
         return self.log_weights.take(np.arange(longest + 1), mode="clip")
+
+    def misfit(self, counts: Floats) -> float:
+        """In words: how far off the mean of some lengths is, and less gravely, their shape."""
+        excess = counts / counts.sum() - padded(self.expected, len(counts)) / self.expected.sum()
+        carried = np.cumsum(excess)  # its sum is the gap in means; by size, the earth mover's
+        return float(abs(carried.sum()) + np.abs(carried).sum() / 4)
 
 
 def fit_norm(

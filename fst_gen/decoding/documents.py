@@ -12,7 +12,7 @@ from fst_gen.decoding.base import Decoder, Panel
 from fst_gen.decoding.calibrate import calibrate
 from fst_gen.decoding.choose import Calibration, Chooser
 from fst_gen.decoding.document_blocks import Block, Composer, Filter, in_blocks
-from fst_gen.decoding.document_choice import Candidates, LengthKeeper
+from fst_gen.decoding.document_choice import Candidates, LengthKeeper, nearest_draw
 from fst_gen.decoding.document_fit import LengthFit, fit_norm
 from fst_gen.decoding.document_picks import (
     count_paths,
@@ -38,7 +38,6 @@ if TYPE_CHECKING:
 
 _FITTING_RECORDS = 1_000  # of a larger batch, this many are drawn to fit the norms on
 _FITTING_SENTENCES = 2_000  # in the slots that feature reviewers are fitted on
-_LONG_DOCUMENT = 10  # sentences; from here on, a document can meet a length norm by itself
 _ARCS_AT_ONCE = 2_000_000
 
 
@@ -93,10 +92,10 @@ class DocumentDecoder(Decoder):
     @cached_property
     def calibration(self) -> Calibration | None:
         reviewers, fit = self.panel.feature_reviewers, self._fit
-        if fit and (reviewers or (fit.expected.sum() >= _LONG_DOCUMENT and self.panel.lam < 1)):
-            reviewers = [*reviewers, LengthKeeper(*moments(fit.expected))]
         if not reviewers:
             return None
+        if fit:
+            reviewers = [*reviewers, LengthKeeper(*moments(fit.expected))]
         block, table = self._specimen[0], self._specimen_table
         rng = np.random.default_rng(0)  # the fit belongs to the model, not to one text
         sentences = table.layered.ends[table.draw(block.starts, rng).arcs].sum() / len(block)
@@ -125,6 +124,8 @@ class DocumentDecoder(Decoder):
                 if chooser:
                     offered = _drawn_candidates(block, table, who, k, rng)
                     paths = offered.joined(chooser.choose(offered.passage(block, who), rng))
+                elif self._fit and self.panel.lam < 1 and len(who) == len(self._rows) * n:
+                    paths = nearest_draw(block, table, who, self._fit, rng)
                 else:
                     paths = table.draw(block.starts[who], rng)
                 yield documents_of(self.author, block, who, paths)
