@@ -59,7 +59,7 @@ def compile_reviewer(
     if len(paths) == 1 and text is None and is_style(name := paths[0]):
         return built_in_style(str(name).lower(), tokenizer)
     sources = read_sources(paths, text, encoding)
-    if len(sources) == 1 and _is_reviewer(sources[0]):
+    if len(sources) == 1 and is_reviewer(sources[0]):
         return from_json(sources[0].text, sources[0].name)
     return Norms.of(
         tokenize_sources(sources, tokenizer).passage,
@@ -76,7 +76,7 @@ def load(path: PathLike) -> Any:
     if (stored := open_stored(path)) is not None:
         return stored
     source = Source(os.fspath(path), read_text(path))
-    if not _is_reviewer(source):
+    if not is_reviewer(source):
         raise FstGenError(
             f"{path}: this is not a model, reviewer or OpenFst file. If it is a text, compile it."
         )
@@ -113,7 +113,7 @@ def is_style(name: object) -> bool:
     return name.isalpha()
 
 
-def _is_reviewer(source: Source) -> bool:
+def is_reviewer(source: Source) -> bool:
     return looks_like_json(source.text) or source.name.lower().endswith((".json", ".reviewer"))
 
 

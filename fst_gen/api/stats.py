@@ -1,14 +1,20 @@
 """Measuring texts, and setting them beside a norm and a source."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
-from fst_gen.api.compile import compile_reviewer, is_reviewer_file, is_style, read_sources
+from fst_gen.api.compile import (
+    compile_reviewer,
+    is_reviewer,
+    is_reviewer_file,
+    is_style,
+    read_sources,
+)
 from fst_gen.api.recipes import input_files, lexicons_of
 from fst_gen.errors import FstGenError
 from fst_gen.measures.diversity import BIN_SIZE, type_token_ratio
@@ -21,9 +27,10 @@ from fst_gen.reviewers.base import Reviewer
 from fst_gen.reviewers.diversity import Diversity, TypeTokenRatio
 from fst_gen.reviewers.length import LengthHistogram, MeanLength
 from fst_gen.reviewers.norms import Norms
+from fst_gen.reviewers.norms_file import from_json
 from fst_gen.reviewers.phrases import PhraseLengths
 from fst_gen.reviewers.rates import Rate
-from fst_gen.text.corpus import tokenize
+from fst_gen.text.corpus import Source, read_source, tokenize
 from fst_gen.text.files import PathLike
 from fst_gen.text.output import Text
 from fst_gen.text.passage import Passage
@@ -42,7 +49,11 @@ class Comparison(Sequence[Stats]):
     def __len__(self) -> int:
         return len(self.texts)
 
-    def __getitem__(self, index: Any) -> Any:
+    @overload
+    def __getitem__(self, index: int) -> Stats: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Stats]: ...
+    def __getitem__(self, index: int | slice) -> Stats | Sequence[Stats]:
         return self.texts[index]
 
 
@@ -67,24 +78,27 @@ def stats(
     if per_word < 0:
         raise FstGenError(f"--per-word is {per_word}; give a number of words, 0 or more.")
     tokenizer = _common_tokenizer([t for t in texts if isinstance(t, Text)], tokenizer)
-    stored = _stored_norm(like, tokenizer, bin_size)
+    reference = _open_norm(like, tokenizer, encoding)
+    norm = None
+    if isinstance(reference, Norms):
+        norm = _recorded_figures(reference, tokenizer, bin_size)
+        lexicons = {**_own_lexicons(reference), **(lexicons or {})}
     if bin_size is None:
-        bin_size = stored.bin_size if stored else BIN_SIZE
-
-    def read(given: Iterable[PathLike | Text], strings: Any = None) -> Iterator[Any]:
-        return _passages(given, strings, tokenizer, encoding)
+        bin_size = norm.bin_size if norm else BIN_SIZE
 
     def measured(name: str, passage: Passage) -> Stats:
         return measure(
             passage, name, bin_size=bin_size, per_word=per_word, phrases=phrases, lexicons=lexicons
         )
 
-    norm = stored
-    if stored is None and isinstance(like, str | os.PathLike):
-        norm = measured(*next(read([like])))
-    source_name, original = (None, None) if source is None else next(read([source]))
+    if isinstance(reference, Source):
+        norm = measured(*_tokenized(reference, tokenizer))
+    source_name, original = None, None
+    if source is not None:
+        source_name, original = next(_passages([source], None, tokenizer, encoding))
+    passages = _passages(texts, text, tokenizer, encoding)
     results = []
-    for name, passage in progress(read(texts, text), "measuring", "text", len(texts)):
+    for name, passage in progress(passages, "measuring", "text", len(texts)):
         figures = measured(name, passage)
         distances = figures.distances_from(norm) if norm else None
         if distances and not phrases:
@@ -96,7 +110,7 @@ def stats(
 
 
 def _passages(
-    texts: Iterable[PathLike | Text],
+    texts: Sequence[PathLike | Text],
     strings: str | Sequence[str] | None,
     tokenizer: Tokenizer,
     encoding: str | None,
@@ -110,11 +124,14 @@ def _passages(
         elif is_reviewer_file(given):
             raise FstGenError(f"{given} is a reviewer, not a text. Give it to --like.")
         else:
-            (file,) = read_sources([given], None, encoding)
-            yield file.name, tokenize(file.text, tokenizer, name=file.name)
+            yield _tokenized(read_source(given, encoding), tokenizer)
     if strings is not None or not texts:
         for string in read_sources([], strings, encoding):
-            yield string.name, tokenize(string.text, tokenizer, name=string.name)
+            yield _tokenized(string, tokenizer)
+
+
+def _tokenized(source: Source, tokenizer: Tokenizer) -> tuple[str, Passage]:
+    return source.name, tokenize(source.text, tokenizer, name=source.name)
 
 
 def _common_tokenizer(generated: Sequence[Text], asked: Tokenizer | None) -> Tokenizer:
@@ -127,14 +144,23 @@ def _common_tokenizer(generated: Sequence[Text], asked: Tokenizer | None) -> Tok
     return used.pop() if used else "natural"
 
 
-def _stored_norm(
-    like: PathLike | Norms | None, tokenizer: Tokenizer, bin_size: int | None
-) -> Stats | None:
-    """The figures that a reviewer or a style records; None if `like` is a text, or is not given."""
-    if not isinstance(like, Norms):
-        if like is None or not (is_style(like) or is_reviewer_file(like)):
-            return None
-        like = compile_reviewer(like, tokenizer=tokenizer)
+def _open_norm(
+    like: PathLike | Norms | None, tokenizer: Tokenizer, encoding: str | None
+) -> Norms | Source | None:
+    """A text is left as it is, since it has more figures to show than a reviewer records."""
+    if like is None or isinstance(like, Norms):
+        return like
+    if is_style(like):
+        return compile_reviewer(like, tokenizer=tokenizer)
+    source = read_source(like, encoding)
+    return from_json(source.text, source.name) if is_reviewer(source) else source
+
+
+def _own_lexicons(norms: Norms) -> dict[str, Sequence[str]]:
+    return {r.name: r.entries for r in _measurable(norms) if isinstance(r, Rate) and r.entries}
+
+
+def _recorded_figures(like: Norms, tokenizer: Tokenizer, bin_size: int | None) -> Stats:
     like.check_tokenizer(tokenizer, "the measurements")
     figures: dict[str, Any] = {"bin_size": bin_size or BIN_SIZE}
     rates = {}

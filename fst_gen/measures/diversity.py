@@ -59,14 +59,22 @@ class Repeats:
 
 def types_per_bin(tokens: Ints, size: int = BIN_SIZE) -> Ints:
     """The histogram of the number of distinct words in a bin."""
-    bins = np.sort(tokens[: len(tokens) // size * size].reshape(-1, size))
+    bins = np.sort(_whole_bins(tokens, size))
     return np.bincount((bins[:, 1:] != bins[:, :-1]).sum(axis=1) + 1, minlength=size + 1)
 
 
 def gaps_within_bins(tokens: Ints, size: int = BIN_SIZE) -> Ints:
     """The histogram of the distance from a word to its next occurrence in the same bin."""
-    gap = Repeats.in_bins(tokens, size).gap
-    return np.bincount(gap[gap > 0], minlength=size)
+    # Sorted by word and then by place, neighbours differ by under a bin only if one word.
+    keys = _whole_bins(tokens, size) * np.int64(2 * size)
+    keys += np.arange(size)
+    keys.sort()
+    steps = np.diff(keys)
+    return np.bincount(steps[steps < size], minlength=size)
+
+
+def _whole_bins(tokens: Ints, size: int) -> Ints:
+    return tokens[: len(tokens) // size * size].reshape(-1, size)
 
 
 def type_token_ratio(types_histogram: Array) -> float | None:

@@ -34,6 +34,12 @@ def moments(histogram: Array) -> tuple[float, float]:
     return mean, float(np.average((values - mean) ** 2, weights=histogram))
 
 
+def median(histogram: Array) -> float:
+    """The middle value of a histogram of whole counts, or halfway between the middle two."""
+    so_far = np.cumsum(histogram)
+    return float(np.searchsorted(so_far, [(so_far[-1] + 1) // 2, so_far[-1] // 2 + 1]).mean())
+
+
 def binomial_variance(mean: float) -> float:
     """The paper's yardstick: the variance if each token had the same chance to end a sentence."""
     return mean * (mean + 1)

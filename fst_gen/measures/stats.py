@@ -1,7 +1,7 @@
 """Every measure of one text, together."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -66,7 +66,7 @@ class Stats:
     distances: Mapping[str, float | None] | None = None  # from a norm, for each of its histograms
     copied: overlap.Copying | None = None  # from a source
     undefined: Mapping[str, str] = field(default_factory=dict)
-    sample: str = ""  # how the text opens
+    sample: str = ""  # a few lines of the text
 
     @property
     def unit(self) -> str:
@@ -99,6 +99,8 @@ def measure(
     """`per_word` is the number of words, commonest first, whose gaps are given one by one."""
     diversity.check_bin_size(bin_size)
     passage = passage.spelled_out()
+    # Numpy would otherwise widen the labels afresh for each of many look-ups.
+    passage = replace(passage, labels=passage.labels.astype(np.intp))
     tokens = passage.bin_tokens()
     words, sentences = int(passage.word_counts.sum()), len(passage.sentence_lengths)
     types = diversity.types_per_bin(tokens, bin_size)
@@ -125,7 +127,7 @@ def measure(
         words=words,
         sentences=sentences,
         undefined={figure: needs[figure] for figure, value in figures.items() if value is None},
-        sample=opening(passage),
+        sample=excerpt(passage),
         **figures,
     )
 
@@ -138,7 +140,7 @@ def length_figures(histogram: Array) -> dict[str, Any]:
         "mean_length": mean,
         "length_variance": variance,
         "binomial_variance": lengths.binomial_variance(mean),
-        "length_misfits": lengths.misfits(histogram),
+        "length_misfits": lengths.misfits(histogram) if mean < lengths.MAX_LENGTH else None,
     }
 
 
@@ -149,10 +151,11 @@ def phrase_figures(counts: Sequence[float]) -> dict[str, Any]:
     return {"phrase_lengths": _listed(histogram), "mean_phrase_length": mean}
 
 
-def opening(passage: Passage) -> str:
-    """The first lines of a passage, as prose."""
-    enough = int(np.searchsorted(passage.offsets, _SAMPLE_CHARS))
-    prose = " ".join(render(passage.take(np.arange(min(enough, len(passage))))))
+def excerpt(passage: Passage) -> str:
+    """A few lines of prose: from the middle of a long text, to pass over any title page."""
+    start = len(passage.labels) // 2 if len(passage.labels) > 2 * _SAMPLE_CHARS else 0
+    first, last = np.searchsorted(passage.offsets, [start, start + _SAMPLE_CHARS], side="right")
+    prose = " ".join(render(passage.take(np.arange(first - 1, min(last, len(passage))))))
     return prose if len(prose) <= _SAMPLE_CHARS else prose[:_SAMPLE_CHARS].rsplit(" ", 1)[0] + " …"
 
 
@@ -167,7 +170,7 @@ def _gap_figures(tokens: Ints, forms: Sequence[str], per_word: int) -> dict[str,
     octave_starts = 2 ** np.arange((len(histogram) - 1).bit_length())
     return {
         "mean_gap": float(gaps.mean()),
-        "median_gap": float(np.median(gaps)),
+        "median_gap": lengths.median(histogram),
         "gap_octaves": np.add.reduceat(histogram, octave_starts).tolist(),
         "word_gaps": [
             WordGaps(word, len(own) + 1, float(own.mean()), float(np.median(own)))
@@ -193,7 +196,8 @@ def _listed(histogram: Ints) -> list[int] | None:
 def _needs(bin_size: int, unit: str) -> dict[str, str]:
     """What a text must have for each figure that may be undefined."""
     figures_by_need = {
-        "two sentences": ("length_variance", "length_misfits"),
+        "two sentences": ("length_variance",),
+        f"two sentences, and a mean length under {lengths.MAX_LENGTH:,}": ("length_misfits",),
         f"a whole bin of {bin_size} {unit}": ("ttr", "types_per_bin"),
         f"a word that occurs twice in a whole bin of {bin_size} {unit}": ("gaps_within_bins",),
         f"two {unit}": ("yule_k",),

@@ -1,6 +1,7 @@
 """The page that sets texts beside a norm."""
 
 from fst_gen.api.stats import Comparison
+from fst_gen.measures.phrases import LONGEST_PHRASE
 from fst_gen.reports.page import Section, page_html
 from fst_gen.reports.plots import Line, Plot, histogram_plot
 from fst_gen.reports.tables import columns_of, stats_table
@@ -23,7 +24,7 @@ def write_report(comparison: Comparison, path: PathLike) -> None:
     sections = [
         _distributions(comparison),
         Section("Figures", tables=[stats_table(comparison)]),
-        Section("How each text opens", samples=samples),
+        Section("Samples", samples=samples),
     ]
     write_text(path, page_html(title, introduction, sections))
 
@@ -37,15 +38,25 @@ def _distributions(comparison: Comparison) -> Section:
         ("types_per_bin", "Types per bin", f"distinct {unit} in a bin of {size}", "bins"),
         ("gaps_within_bins", "Inter-token distance, within bins", unit, "repeats"),
         ("gap_octaves", "Inter-token distance, whole text", f"{unit}, by doubling", "repeats"),
-        ("phrase_lengths", "Noun-phrase length", "words; the last takes in longer", "phrases"),
+        (
+            "phrase_lengths",
+            "Noun-phrase length",
+            f"words; {LONGEST_PHRASE} includes longer",
+            "phrases",
+        ),
     ):
         lines = []
         for number, (name, stats) in enumerate(columns_of(comparison)):
             if (histogram := getattr(stats, field)) is not None:
                 lines.append(Line(name, histogram, None if stats is comparison.norm else number))
             elif reason := stats.undefined.get(field):
-                notes.append(f"{name} is too short for the plot “{title}”: that {reason}.")
-        if lines:
+                notes.append(f"{name} is not in the plot “{title}”: that {reason}.")
+        if any(line.colour is not None for line in lines):
             is_log2 = field == "gap_octaves"
             plots.append(histogram_plot(title, x_label, counted, lines, x_is_log2=is_log2))
-    return Section("Distributions", plots=plots, notes=notes)
+    return Section(
+        "Distributions",
+        "A long tail is cut short in a plot, but counts in every figure.",
+        plots=plots,
+        notes=notes,
+    )

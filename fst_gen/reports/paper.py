@@ -8,7 +8,7 @@ from fst_gen.api.model import compose
 from fst_gen.arrays import Ints
 from fst_gen.measures.lengths import binomial_variance, distance, moments
 from fst_gen.measures.overlap import unseen_trigram_share
-from fst_gen.measures.stats import measure, opening
+from fst_gen.measures.stats import excerpt, measure
 from fst_gen.progress import progress
 from fst_gen.reports.brute_force import with_random_boundaries, with_swapped_words
 from fst_gen.reports.page import Section, page_html, plot_svg
@@ -20,7 +20,7 @@ from fst_gen.text.files import PathLike, refuse_to_overwrite, write_text
 from fst_gen.text.passage import Passage
 
 SAMPLE_TOKENS = 100_000
-LENGTH_SENTENCES = 50_000
+LENGTH_SENTENCES = 20_000
 DIVERSITY_SENTENCES = 10_000
 LAMBDAS = (0.0, 0.25, 0.5, 0.75, 1.0)
 ORDERS = {"trigram": 3, "bigram": 2, "unigram": 1}
@@ -83,9 +83,8 @@ def table_1(books: Books) -> Section:
 
 def table_2(books: Books) -> Section:
     book = books["Shakespeare"]
-    middle = book.passage.take(np.arange(len(book.passage) // 2, len(book.passage)))
-    models = [(name.title(), opening(book.imitation(n, 500))) for name, n in ORDERS.items()]
-    return Section("Table 2: samples of Henry V", samples=[("Text", opening(middle)), *models])
+    models = [(name.title(), excerpt(book.imitation(n, 500))) for name, n in ORDERS.items()]
+    return Section("Table 2: samples of Henry V", samples=[("Text", book.stats.sample), *models])
 
 
 def length_transfers(books: Books) -> Section:
@@ -112,8 +111,7 @@ def blends_plot(author: Book, norm: Book) -> Plot:
     }
     lines = [Line(name, counts, n) for n, (name, counts) in enumerate(histograms.items())]
     lines.append(Line("the norm", _lengths(norm.passage)))
-    title = f"{author.name}'s trigrams, {norm.name}'s lengths"
-    return histogram_plot(title, "sentence length in tokens", "sentences", lines)
+    return histogram_plot(_pair(author, norm), "sentence length in tokens", "sentences", lines)
 
 
 def lambda_sweep(books: Books) -> Section:
@@ -150,13 +148,13 @@ def brute_force(books: Books) -> Section:
             unseen = unseen_trigram_share(text, author.passage)
             rows.append([method, f"{unseen:.1%}", f"{_length_distance(text, norm):.3f}"])
             if (author.name, norm.name) == ("Shakespeare", "Twain"):  # the paper's own example
-                later = text.take(np.arange(len(text) // 2, len(text)))
-                samples.append((f"{_pair(author, norm)}: {method}", opening(later)))
+                samples.append((f"{_pair(author, norm)}: {method}", excerpt(text)))
     return Section(
         "Brute force",
         "The paper rejects two methods: putting sentence boundaries into the author's text at "
         "random, with the norm's lengths, and swapping each word for the norm's word of the same "
-        "frequency rank. Composition here writes as many sentences as the author's book has.",
+        "frequency rank. Swapping leaves the lengths alone. Composition here writes as many "
+        "sentences as the author's book has.",
         tables=[Table(["", "trigrams that the author never wrote", "length distance"], rows)],
         samples=samples,
     )
@@ -170,7 +168,7 @@ def diversity(books: Books) -> Section:
         for match in ("length", "length,diversity"):
             text = author.under(norm, DIVERSITY_SENTENCES, match=match)
             rows.append(_diversity_row(match.replace(",", " and "), text, norm, author))
-        samples.append((_pair(author, norm), opening(text)))
+        samples.append((_pair(author, norm), excerpt(text)))
     header = [
         *("", "TTR", "Yule's K", "distinct sentences", "repeated trigrams"),
         *("length distance", "types-per-bin distance", "inter-token distance", "unseen trigrams"),

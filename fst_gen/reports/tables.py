@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from fst_gen.api.stats import Comparison
 from fst_gen.measures.lengths import LENGTH_MODELS
-from fst_gen.measures.overlap import LONG_SENTENCE, RUN_SIZES
+from fst_gen.measures.overlap import LONG_SENTENCE, RUN_SIZES, Copying
 from fst_gen.measures.stats import Stats
 
 UNDEFINED, ABSENT = "undefined", "–"
@@ -45,10 +45,10 @@ class Table:
 def columns_of(comparison: Comparison) -> list[tuple[str, Stats]]:
     """The texts and then the norm, each under a short name that tells it from the others."""
     names = [text.name for text in comparison]
-    short = [PurePath(name).name or name for name in names]
+    short = [_short(name) for name in names]
     columns = list(zip(short if len(set(short)) == len(short) else names, comparison, strict=True))
     if norm := comparison.norm:
-        columns.append((f"{PurePath(norm.name).name or norm.name} (norm)", norm))
+        columns.append((f"{_short(norm.name)} (norm)", norm))
     return columns
 
 
@@ -88,25 +88,26 @@ def stats_table(comparison: Comparison) -> Table:
         sheet.heading("Noun phrases")
         sheet.figure("mean length, in words", "mean_phrase_length", ".2f")
     if comparison.source is not None:
-        sheet.heading(f"Copied from {comparison.source}")
-        for size in RUN_SIZES:
-            sheet.row(f"runs of {size} words", partial(_copied_runs, size))
-        sheet.row("whole sentences", lambda s: s.copied and f"{s.copied.sentences:.1%}")
-        sheet.row("longest run, in words", lambda s: s.copied and f"{s.copied.longest_run:,}")
+        sheet.heading(f"Copied from {_short(comparison.source)}")
+        labels = [*(f"runs of {size} words" for size in RUN_SIZES), "sentences", "longest run"]
+        cells = (_copied(s.copied) if s.copied else [ABSENT] * len(labels) for _, s in columns)
+        sheet.rows += zip(labels, *cells, strict=True)
     return Table(["", *(name for name, _ in columns)], sheet.rows, sheet.notes())
 
 
-def _word_gap(rank: int, stats: Stats) -> str | None:
+def _word_gap(rank: int, stats: Stats) -> str:
     if rank >= len(stats.word_gaps):
-        return None
+        return ABSENT
     return f"“{stats.word_gaps[rank].word}” {stats.word_gaps[rank].mean:,.1f}"
 
 
-def _copied_runs(size: int, stats: Stats) -> str | None:
-    if stats.copied is None:
-        return None
-    share = stats.copied.runs[size]
-    return "no such run" if share is None else f"{share:.1%}"
+def _copied(copied: Copying) -> Row:
+    runs = ["no such run" if share is None else f"{share:.1%}" for share in copied.runs.values()]
+    return [*runs, f"{copied.sentences:.1%}", f"{copied.longest_run:,}"]
+
+
+def _short(name: str) -> str:
+    return PurePath(name).name or name
 
 
 class _Sheet:
@@ -119,20 +120,20 @@ class _Sheet:
 
     def notes(self) -> list[str]:
         return [
-            f"{name} is too short for {', '.join(labels)}: that {reason}."
+            f"{name}: {UNDEFINED} for {', '.join(labels)}: that {reason}."
             for (name, reason), labels in self._lacking.items()
         ]
 
     def heading(self, title: str) -> None:
         self.rows.append([title])
 
-    def row(self, label: str, cell: Callable[[Stats], str | None], needs: str = "") -> None:
+    def row(self, label: str, cell: Callable[[Stats], str], needs: str = "") -> None:
         """`needs` is the field of `Stats` without which the cell is undefined."""
         row = [label]
         for name, stats in self.columns:
             if reason := stats.undefined.get(needs):
                 self._lacking.setdefault((name, reason), []).append(label)
-            row.append(UNDEFINED if reason else cell(stats) or ABSENT)
+            row.append(UNDEFINED if reason else cell(stats))
         self.rows.append(row)
 
     def figure(self, label: str, field: str, style: str) -> None:
@@ -141,7 +142,7 @@ class _Sheet:
     def entry(self, label: str, field: str, key: str, style: str, needs: str = "") -> None:
         """A row for one key of a field that is a mapping."""
 
-        def cell(stats: Stats) -> str | None:
+        def cell(stats: Stats) -> str:
             return formatted((getattr(stats, field) or {}).get(key), style)
 
         self.row(label, cell, needs or field)
