@@ -156,6 +156,8 @@ def test_the_commands(tmp_path):
     assert first["record"] == {"who": "Sue", "people": "John; Jane"}
     assert command("count", GRAMMARS / "announcement.jsonl").stdout == "162\n"
 
+    assert "No errors" in command("check", GRAMMARS / "announcement.jsonl").stdout
+    assert "already" in command("compile", "author", grammar, "-o", tmp_path / "a.model").stderr
     (tmp_path / "bad.grammar").write_text("<a> = x\n  | <b>")
     checked = command("check", tmp_path / "bad.grammar")
     assert checked.returncode == 2 and "bad.grammar:2:5: no rule <b>" in checked.stderr

@@ -112,11 +112,12 @@ def test_examples_are_learnt_with_slots_for_their_values():
     ("text", "message"),
     [
         (ARPA[:-40], "stops before"),
-        (ARPA.replace("2=4", "2=999999999999"), "999,999,999,999 2-grams were promised"),
+        (ARPA.replace("2=4", "2=999999999999"), "the limit is 5,000,000"),
+        (ARPA.replace("2=4", "2=5"), "5 2-grams were promised"),
         (ARPA.replace("-0.3 red", "nan red"), ":16: not a whole ARPA file: 'nan'"),
         (ARPA.replace("big red bus", "red big bus"), "'red big' is in a longer n-gram"),
     ],
-    ids=["cut short", "wrong count", "not a number", "missing prefix"],
+    ids=["cut short", "too large", "wrong count", "not a number", "missing prefix"],
 )
 def test_damaged_arpa_files_are_named(text, message):
     with pytest.raises(FstGenError, match=message):

@@ -116,6 +116,7 @@ def chain(rules, body):
         ("<a> = 3 > 2", "grammar:1:9: '>' is not expected"),
         ("<a> = {two words}", "Write spaces in a name as _"),
         ("hello", "grammar:1:1: 'h' is not expected here. A rule is written"),
+        ("<a> = x \x1b", "grammar:1:9: '\\x1b' is a control character"),
         ("# nothing", "there are no rules"),
         ("<a> = x\n<a> = y", "grammar:2:1: <a> is already defined on line 1"),
         ("<a> = /0/ x", "grammar:1:7: /0/ is no weight"),

@@ -29,6 +29,11 @@ def read(tmp_path, content, name="towns.csv"):
         ("titled.csv", "Towns, and their codes,\n\n" + TABLE + ",\n\n"),
         ("blank-columns.csv", ',city,code,\n0,"Paris, Texas",007,\n,,,\n1,Åre,1.50,\n'),
         ("array.json", '[{"city": "Paris, Texas", "code": "007"},\n{"City": "Åre", "code": 1.50}]'),
+        (
+            "wrapped.json",
+            '{"n": 2, "rows": [{"city": "Paris, Texas", "code": "007"}, '
+            '{"city": "Åre", "code": "1.50"}]}',
+        ),
         ("lines.jsonl", '{"city": "Paris, Texas", "code": "007"}\n\n{"city": "Åre", "code": 1.50}'),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
@@ -60,6 +65,11 @@ def test_every_form_gives_the_same_values(tmp_path, name, content):
 def test_a_bad_row_is_named(tmp_path, name, content, message):
     with pytest.raises(FstGenError, match=re.escape(message)):
         read(tmp_path, content, name)
+
+
+def test_lines_above_the_header_get_a_notice(tmp_path, caplog):
+    read(tmp_path, "Ely,3\n" + TABLE)
+    assert "towns.csv:2: this is the header" in caplog.text
 
 
 def test_python_values_become_text():

@@ -32,7 +32,8 @@ def compile_grammar(
 
     `data` is a CSV, TSV, JSON or JSON Lines file, a mapping, or several mappings.
     """
-    return _with_data(_read_grammar(path, text, encoding), data, tokenizer, encoding)
+    grammar = GrammarAuthor.read(*_text_and_name(path, text, encoding, "grammar"))
+    return _with_data(grammar, data, tokenizer, encoding)
 
 
 def compile_alternatives(
@@ -92,7 +93,8 @@ def check_grammar(
     encoding: str | None = None,
 ) -> GrammarReport:
     """Raises on an error. Warns of unused rules and, given data, of fields that may go unsaid."""
-    grammar = _read_grammar(path, text, encoding)
+    kind = AlternativesAuthor if Path(path or "").suffix.lower() == ".jsonl" else GrammarAuthor
+    grammar = kind.read(*_text_and_name(path, text, encoding, "grammar"))
     warnings = [f"{rule.place}: <{rule.name}> is never used." for rule in unused_rules(grammar)]
     fields = fields_read(grammar)
     summary = (
@@ -116,10 +118,6 @@ def example_grammars() -> Path:
     """The folder of example grammars and their data: in the installed package, or in a clone."""
     package = Path(__file__).parents[1]
     return package / "grammars" if (package / "grammars").is_dir() else package.parent / "grammars"
-
-
-def _read_grammar(path: PathLike | None, text: str | None, encoding: str | None) -> Grammar:
-    return GrammarAuthor.read(*_text_and_name(path, text, encoding, "grammar"))
 
 
 def _with_data(

@@ -82,6 +82,12 @@ def author_of(
     sources: Sequence[PathLike], recipe: Recipe, weights: Sequence[float] | None = None
 ) -> Author:
     """`compile_author`, with those of the options that concern it."""
+    for source in sources:
+        if Path(source).suffix.lower() in (".grammar", ".jsonl"):
+            raise FstGenError(
+                f"{source} is an author already, not a text to learn from. "
+                f"To save it as a model, run: fst-gen compose {source} -o FILE"
+            )
     options = _given(order=recipe.order, tokenizer=recipe.tokenizer, encoding=recipe.encoding)
     return compile_author(*sources, weights=weights, **options)
 

@@ -12,7 +12,7 @@ from fst_gen.options import Recipe
 
 @with_options("data", "encoding")
 def check(
-    grammar: Annotated[str, typer.Argument(metavar="GRAMMAR", help="A .grammar file.")],
+    grammar: Annotated[str, typer.Argument(metavar="GRAMMAR", help="A grammar, or alternatives.")],
     recipe: Recipe,
 ) -> None:
     """Find errors and unused rules in a grammar; with --data, also fields left unsaid."""

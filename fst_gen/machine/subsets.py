@@ -32,7 +32,7 @@ def weighted_subsets(fst: PlainFst, max_states: int) -> PlainFst | None:
             return None
         arcs = by_source[ranges(first_arc[state], degree[state])]
         move = subset.repeat(degree[state]) << 32 | fst.label[arcs]  # a subset and a label
-        cost = residual.repeat(degree[state]) + fst.cost[arcs]
+        cost: Floats = residual.repeat(degree[state]) + fst.cost[arcs]
         order = np.lexsort((fst.target[arcs], move))
         move, state, cost = move[order], fst.target[arcs][order], cost[order]
         is_member = run_starts(move) | run_starts(state)

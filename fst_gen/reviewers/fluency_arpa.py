@@ -9,6 +9,8 @@ import numpy as np
 from fst_gen.errors import FstGenError
 from fst_gen.reviewers.fluency_model import MAX_ORDER, SPECIAL_WORDS, UNKNOWN, BackoffModel, Grams
 
+MAX_GRAMS = 5_000_000
+
 _DATA = re.compile(r"^[ \t]*\\data\\[ \t]*$", re.MULTILINE)
 _COUNT = re.compile(r"ngram\s+(\d{1,9})\s*=\s*(\d{1,12})")
 _BLANKS = re.compile(r"[ \t]+")  # a word may hold a no-break space
@@ -59,6 +61,11 @@ def _sections(text: str, source: str) -> list[_Entries]:
         place, line = next(lines)
     if not 0 < len(counts) <= MAX_ORDER:
         raise _damaged(place, f"\\data\\ must list from 1 to {MAX_ORDER} orders, as ngram 1=COUNT")
+
+    if sum(counts) > MAX_GRAMS:
+        raise FstGenError(
+            f"{source}: it lists {sum(counts):,} n-grams, and the limit is {MAX_GRAMS:,}. Prune it."
+        )
 
     sections = []
     for size, count in enumerate(counts, 1):

@@ -5,6 +5,7 @@ import functools
 import io
 import itertools
 import json
+import logging
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -96,7 +97,7 @@ def read_records(
         text = _without_fence(text)
         is_json = Path(name).suffix.lower() in _JSON_SUFFIXES
         if is_json or re.match(r'\s*(\[\s*)?\{\s*"', text):
-            found = json_objects(text, name)
+            found = _unwrapped(list(json_objects(text, name)), name, expected)
         else:
             found = _table_rows(text, name, expected)
     else:
@@ -129,10 +130,25 @@ def json_objects(text: str, source: str) -> Iterator[tuple[str, Any]]:
         except RecursionError:
             raise _too_deep(f"{source}:{line}") from None
         if isinstance(value, list):
-            yield from ((f"{source}, record {n}", item) for n, item in enumerate(value, 1))
+            yield from _numbered(value, source)
         else:
             yield f"{source}:{line}", value
         line += text.count("\n", start.start(), offset)
+
+
+def _unwrapped(
+    found: list[tuple[str, Any]], source: str, expected: Collection[str]
+) -> list[tuple[str, Any]]:
+    """The items of {"records": [...]}, if that is the whole file and is no record itself."""
+    match found:
+        case [(_, dict(outer))] if set(map(field_key, outer)).isdisjoint(expected):
+            lists = [value for value in outer.values() if isinstance(value, list)]
+            return list(_numbered(lists[0], source)) if len(lists) == 1 else found
+    return found
+
+
+def _numbered(items: list[Any], source: str) -> Iterator[tuple[str, Any]]:
+    return ((f"{source}, record {number}", item) for number, item in enumerate(items, 1))
 
 
 def _without_fence(text: str) -> str:
@@ -169,7 +185,11 @@ def _too_deep(place: str) -> FstGenError:
 
 def _table_rows(text: str, source: str, expected: Collection[str]) -> Iterator[tuple[str, Record]]:
     separator, header_line = _find_header(text, expected)
-    lines = itertools.islice(io.StringIO(text), header_line - 1, None)
+    lines = io.StringIO(text)
+    if re.sub(r"^sep=.|\W", "", "".join(itertools.islice(lines, header_line - 1))):
+        logging.getLogger("fst_gen").warning(
+            "%s:%d: this is the header, so what stands above it is left out.", source, header_line
+        )
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = header_line
     try:

@@ -1,13 +1,13 @@
 """From the text of a grammar to its tree, with errors that give the line and column."""
 
 import functools
-import math
 import re
 from dataclasses import replace
 from typing import Any
 
 import lark
 
+from fst_gen.authors.grammar.questions import CONTROL
 from fst_gen.authors.grammar.syntax import (
     AnyOrder,
     Call,
@@ -96,6 +96,10 @@ def parse(text: str, source: str) -> Grammar:
             f"{len(text):,}. Move long lists of values into the data."
         )
     code = _COMMENT.sub("", text)
+    if control := CONTROL.search(code):
+        raise _place(code, control.start(), source).error(
+            f"{control[0]!r} is a control character. Remove it."
+        )
     _check_brackets(code, source)
     try:
         statements = _Builder(source).transform(_parser().parse(code))
@@ -221,7 +225,7 @@ class _Builder(lark.Transformer[lark.Token, list[Rule | list[Slot]]]):
 
     def _weight(self, token: lark.Token) -> float:
         weight = float(token[1:-1]) if re.fullmatch(r"/\d*\.?\d+/", token) else 0.0
-        if not 0 < weight < math.inf:
+        if not 1e-30 < weight < 1e30:
             raise self._at(token).error(f"{token} is no weight. Use a number above 0, as /0.5/.")
         return weight
 
