@@ -29,7 +29,7 @@ def run_hashes(ids: Ints, size: int) -> NDArray[np.uint64]:
         hashes *= np.uint64(_BASE)
         hashes += unsigned[place : place + count]
     boundaries = np.append(0, np.cumsum(ids == 0))
-    return hashes[boundaries[size:] == boundaries[:count]]
+    return np.asarray(hashes[boundaries[size:] == boundaries[:count]])
 
 
 def folded_words(vocabulary: Vocabulary, labels: Ints) -> Ints:

@@ -88,4 +88,4 @@ def _negative_binomial(extra: Array, mean: float, variance: float) -> Floats:
     success = mean / variance
     size = mean * success / (1 - success)
     log_ratios = np.log((extra[:-1] + size) / (extra[:-1] + 1) * (1 - success))
-    return np.exp(size * math.log(success) + np.append(0, np.cumsum(log_ratios)))
+    return np.asarray(np.exp(size * math.log(success) + np.append(0, np.cumsum(log_ratios))))

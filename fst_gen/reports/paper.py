@@ -1,5 +1,6 @@
 """Oberlander & Brew (2000), Stochastic text generation: its tables, and its proposals tried out."""
 
+from dataclasses import replace
 from itertools import permutations, product
 
 import numpy as np
@@ -61,7 +62,9 @@ def write_blends_plot(corpora: PathLike, path: PathLike) -> None:
     """The plot of the three blends, as an SVG file."""
     refuse_to_overwrite(path, [corpora])
     books = read_books(corpora)
-    write_text(path, plot_svg(blends_plot(books["Shakespeare"], books["Lamb"])))
+    plot = blends_plot(books["Shakespeare"], books["Lamb"])
+    title = "Shakespeare's trigrams under Lamb's sentence lengths"
+    write_text(path, plot_svg(replace(plot, title=title)))
 
 
 def table_1(books: Books) -> Section:
