@@ -10,6 +10,8 @@ Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 Array = NDArray[Any]
 
+_PIECE = 1 << 15
+
 
 def offsets_of(sizes: Array) -> Ints:
     """Where each row of a ragged array starts, followed by the total size."""
@@ -21,9 +23,17 @@ def offsets_of(sizes: Array) -> Ints:
 def ranges(starts: Array, sizes: Array) -> Ints:
     """`arange(start, start + size)` for each row, end to end."""
     offsets = offsets_of(sizes)
-    indices: Ints = np.repeat(starts - offsets[:-1], sizes)
-    indices += np.arange(offsets[-1])
-    return indices
+    if not 1000 < offsets[-1] < 8 * len(sizes):
+        return np.asarray(np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1]))
+    # `repeat` is slow on many short rows. Mark each row's jump instead, and add up the steps.
+    steps = np.ones(offsets[-1] + 1, np.int64)
+    np.add.at(steps, offsets[:-1], np.diff(starts - offsets[:-1], prepend=1))
+    return np.cumsum(steps, out=steps)[:-1]
+
+
+def pieces(values: Array) -> list[Array]:
+    """One or more slices, small enough that work on each stays in the processor's cache."""
+    return [values[start : start + _PIECE] for start in range(0, len(values) + 1, _PIECE)]
 
 
 def owners(offsets: Array) -> Ints:

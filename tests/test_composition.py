@@ -196,3 +196,14 @@ def test_fstinfo_reads_the_exported_machine(author, tmp_path):
     )
     facts = dict(line.rsplit(maxsplit=1) for line in info.stdout.splitlines())
     assert (facts["arc type"], facts["acceptor"], facts["cyclic"]) == ("log", "y", "n")
+
+
+def test_splitting_wide_states_changes_no_answer(monkeypatch):
+    corpus = [(first, second) for first in "abcdefg" for second in "abc"] + [("a",)] * 5
+    for name, value in {"_WIDE": 3, "_GROUP": 2, "_WORTH_IT": 0}.items():
+        monkeypatch.setattr(f"fst_gen.machine.narrowing.{name}", value)
+    model = fst_gen.compose(author_of(corpus, 2), fst_gen.Length(1, 3))
+    assert model.decoder.composition.walked.degree.max() <= 3
+    own = ngram_sentences(corpus, 2, 3)
+    assert_follows(said(model.sample(5000, seed=1)), oracles.normalised(own))
+    assert {tuple(s.tokens): math.exp(-s.cost) for s in model.best(len(own))} == pytest.approx(own)

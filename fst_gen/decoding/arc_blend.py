@@ -3,20 +3,22 @@
 import numpy as np
 
 from fst_gen.arrays import Floats, Ints
+from fst_gen.authors.base import SentenceAuthor
 from fst_gen.decoding.draw import Paths, pick
 from fst_gen.machine.lattice import FINAL, START
 from fst_gen.machine.sweep import Table
+from fst_gen.text.output import Text
 
 
 def walk_arc_blend(
-    table: Table, norm: Floats, lam: float, n: int, rng: np.random.Generator
-) -> Paths:
+    author: SentenceAuthor, norm: Floats, lam: float, n: int, rng: np.random.Generator
+) -> Text:
     """n sentences. The reviewer's chance of "end here" is the norm's hazard Q(n)/Q(≥ n).
 
     "End" and "go on" are each shared among the arcs as the author shares them. Where the author
     has only one of the two, that one is taken.
     """
-    lattice = table.lattice
+    lattice, table = author.lattice, Table(author.lattice)
     table.extend(0)
     at_least = np.cumsum(norm[::-1])[::-1]
     hazard = np.append(np.divide(norm, at_least, out=np.ones(len(norm)), where=at_least > 0), 1)
@@ -39,4 +41,4 @@ def walk_arc_blend(
         alive = lattice.target[arcs] != FINAL
         who, state = who[alive], lattice.target[arcs][alive]
         elapsed = (elapsed + lattice.step[arcs])[alive]
-    return Paths.of_moves(moves, n)
+    return Paths.of_moves(moves, n).text(lattice, author.vocabulary)

@@ -13,12 +13,12 @@ from fst_gen.decoding.draw import Paths
 from fst_gen.decoding.search import Guard
 from fst_gen.errors import TooLargeError
 from fst_gen.machine.lattice import Lattice
+from fst_gen.machine.narrowing import narrowed
 from fst_gen.machine.product import Acceptor, product
 from fst_gen.machine.semiring import PROBABILITY
 from fst_gen.machine.sweep import Table, pushed
 from fst_gen.reviewers.base import FiniteStateReviewer, WideReviewer
 from fst_gen.text.output import Text
-from fst_gen.text.passage import Passage
 
 _SMALL_AUTHOR_ARCS = 5_000  # up to here, wide constraints are tried as exact products
 _SMALL_PRODUCT_ARCS = 60_000
@@ -50,19 +50,24 @@ class Composition:
         return cls(author, lattice, wide)
 
     @cached_property
+    def walked(self) -> Lattice:
+        """The lattice in the shape that is quickest to walk. Tables and paths refer to this one."""
+        return narrowed(self.lattice)
+
+    @cached_property
     def by_length(self) -> Table:
-        return Table(self.lattice)
+        return Table(self.walked)
 
     @cached_property
     def any_length(self) -> Table:
-        return Table.of_totals(self.lattice, PROBABILITY, np.ones(self.lattice.states))
+        return Table.of_totals(self.walked, PROBABILITY, np.ones(self.walked.states))
 
     def guards(self, *, by_length: bool) -> tuple[Guard, ...]:
         """The wide constraints, for a search with a table by length or with one of totals."""
         if by_length not in self._guards:
             vocabulary = self.author.vocabulary
             self._guards[by_length] = tuple(
-                Guard(acceptor, reviewer.lookahead(vocabulary, self.lattice, by_length=by_length))
+                Guard(acceptor, reviewer.lookahead(vocabulary, self.walked, by_length=by_length))
                 for reviewer, acceptor in zip(self.wide, self.wide_acceptors, strict=True)
             )
         return self._guards[by_length]
@@ -76,5 +81,4 @@ class Composition:
         return {}
 
     def text(self, paths: Paths) -> Text:
-        labels, offsets, costs = paths.spell(self.lattice)
-        return Text(Passage(self.author.vocabulary, labels, offsets), costs)
+        return paths.text(self.walked, self.author.vocabulary)

@@ -7,6 +7,9 @@ import numpy as np
 from fst_gen.arrays import Floats, Ints, offsets_of, row_sums, run_starts
 from fst_gen.machine.lattice import FINAL, START, Lattice
 from fst_gen.machine.sweep import Table
+from fst_gen.text.output import Text
+from fst_gen.text.passage import Passage
+from fst_gen.text.vocabulary import Vocabulary
 
 _FINISHED = -1
 _BELOW_ONE = 1 - 1e-9  # keeps rounding from carrying a draw past its state's last arc
@@ -47,6 +50,10 @@ class Paths:
         costs = row_sums(lattice.author_cost.take(self.arcs), self.offsets)
         return lattice.labels_of(self.arcs), offsets_of(sizes), costs
 
+    def text(self, lattice: Lattice, vocabulary: Vocabulary) -> Text:
+        labels, offsets, costs = self.spell(lattice)
+        return Text(Passage(vocabulary, labels, offsets), costs)
+
 
 def draw(table: Table, lengths: Ints, rng: np.random.Generator, start: Ints | int = START) -> Paths:
     """One path of each given length, which the table must show to be possible.
@@ -80,5 +87,11 @@ def pick(weights: Floats, offsets: Ints, rows: Ints, rng: np.random.Generator) -
     cumulative = np.zeros(len(weights) + 1)
     np.cumsum(weights, out=cumulative[1:])
     edges = cumulative.take(offsets)
-    points = rng.random(len(rows)) * (np.diff(edges) * _BELOW_ONE).take(rows) + edges.take(rows)
-    return np.searchsorted(cumulative, points, side="right") - 1
+    points = rng.random(len(rows))
+    points *= (np.diff(edges) * _BELOW_ONE).take(rows)
+    points += edges.take(rows)
+    # The search is much quicker on points that are nearly in order.
+    order = np.sort((points * 4096).astype(np.int64) << 24 | np.arange(len(rows))) & 0xFFFFFF
+    picked = np.empty(len(rows), np.int64)
+    picked[order] = np.searchsorted(cumulative, points.take(order), side="right") - 1
+    return picked

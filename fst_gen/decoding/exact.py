@@ -28,7 +28,7 @@ MAX_WIDE_PRODUCT_ARCS = 500_000
 
 def best_sentences(composition: Composition, weights: Floats, n: int) -> Text:
     """The n cheapest sentences under length weights w, whose last holds for all greater lengths."""
-    lattice, open_ended = composition.lattice, len(weights) - 1
+    lattice, open_ended = composition.walked, len(weights) - 1
     streams = []
     if weights[:-1].any():
         table = Table(lattice, TROPICAL)

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("fst_gen")
 
-_BLOCK_WORDS = 1_700_000  # drawn at once, candidates included
+_BLOCK_WORDS = 3_600_000  # drawn at once, candidates included
 _MAX_BLOCK = 100_000
 _FITTING_WORDS = 100_000  # in the slots that feature reviewers are fitted on
 
@@ -91,7 +91,7 @@ class SentenceDecoder(Decoder):
             rng = np.random.default_rng(0)  # the fit belongs to the model, not to one text
 
             def offer(k: int) -> Passage:
-                words = min(_FITTING_WORDS, 2 * _BLOCK_WORDS // k) // (1 + 4 * self._is_sifted)
+                words = min(_FITTING_WORDS, _BLOCK_WORDS // k) // (1 + 4 * self._is_sifted)
                 slots = self._slots(distinct=False)
                 planned = plan_lengths(self._probs, self._sentences_in(words), rng)
                 return slots.alternatives(*slots.fill(planned, rng), k, rng).passage
@@ -148,10 +148,7 @@ class SentenceDecoder(Decoder):
     ) -> Text:
         """A sentence for each planned length."""
         if self.panel.blend == "arc" and (norm := self.target_lengths) is not None:
-            table = self.composition.by_length
-            return self.composition.text(
-                walk_arc_blend(table, norm, self.panel.lam, len(lengths), rng)
-            )
+            return walk_arc_blend(self.author, norm, self.panel.lam, len(lengths), rng)
         text, lengths = slots.fill(lengths, rng)
         if chooser:
             candidates = slots.alternatives(text, lengths, chooser.calibration.k, rng)

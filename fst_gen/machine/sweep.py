@@ -117,7 +117,8 @@ class Table:
     def onward(self, arcs: Ints | slice, remaining: int) -> Array:
         """The weight of finishing in exactly `remaining` steps by way of each arc, in row scale."""
         cells = self._cell[arcs] + remaining * self.lattice.states
-        weights: Array = self.semiring.times(self.weight[arcs], self.rows.take(cells, mode="clip"))
+        weights: Array = self.rows.take(cells, mode="clip").astype(self.weight.dtype, copy=False)
+        self.semiring.times(weights, self.weight[arcs], out=weights)
         if remaining >= self._first_scaled_row:
             scales = self.log_scale.take(remaining - self.step[arcs], mode="clip")
             weights *= np.exp(scales - self.log_scale[remaining])

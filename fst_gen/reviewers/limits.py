@@ -87,8 +87,11 @@ def _fewest_chars(vocabulary: Vocabulary, lattice: Lattice) -> Ints:
     spoken = lattice.run_size > 0
     space_after = vocabulary.spacing[labels] & SPACE_AFTER > 0
     always_spaced = np.ones(lattice.states, bool)
-    always_spaced[[START, *lattice.target[~spoken]]] = False
+    always_spaced[START] = False
     always_spaced[lattice.target[spoken][~space_after[offsets[1:][spoken] - 1]]] = False
+    before, after = lattice.source[~spoken], lattice.target[~spoken]
+    while (spreading := always_spaced[after] & ~always_spaced[before]).any():
+        always_spaced[after[spreading]] = False
     may_space = np.roll(space_after, 1)
     may_space[offsets[:-1][spoken]] = always_spaced[lattice.source[spoken]]
     sizes = np.array([len(token) for token in vocabulary.tokens])[labels]

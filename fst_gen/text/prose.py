@@ -1,15 +1,18 @@
 """Labels back to prose: spacing, paragraphs and wrapping."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from fst_gen.arrays import Bools, Ints, offsets_of
+from fst_gen.arrays import Bools, Ints, offsets_of, pieces
 from fst_gen.text.passage import Passage
 from fst_gen.text.tokens import QUOTE, SPACE_AFTER, SPACE_BEFORE
 
 WIDTH = 80
 _PARAGRAPH_CHARS = 500
+# Greedy wrapping at spaces; `textwrap` would take longer than generating the text.
+_LINE = re.compile(rf"(.{{1,{WIDTH}}}|[^ ]+) ", re.DOTALL)
 _CLOSERS = "\"'”’»)]}_」』）"
 _UNSPACED_ENDS = tuple("。！？")
 _ENDS = (*".!?…।؟", *_UNSPACED_ENDS)
@@ -39,15 +42,15 @@ def _with_quote_sides(spacing: Ints, offsets: Ints) -> Ints:
 def render(passage: Passage) -> list[str]:
     """Each item as a line of prose."""
     forms = passage.vocabulary.printed_forms
-    index = spaces_before(passage) * len(passage.vocabulary)
+    index = spaces_before(passage) * np.int32(len(passage.vocabulary))
     index += passage.labels
     index[passage.offsets[1:] - 1] = len(forms) - 1
-    return "".join(forms.take(index).tolist()).split("\0")[:-1]
+    return "".join(["".join(forms.take(part).tolist()) for part in pieces(index)]).split("\0")[:-1]
 
 
 def paragraphs(sentences: Sequence[str]) -> str:
     """Sentences as wrapped paragraphs. One with no closing mark, like a heading, ends its own."""
-    return "\n\n".join("\n".join(_wrap(paragraph)) for paragraph in _group(sentences))
+    return "\n\n".join("\n".join(_LINE.findall(paragraph + " ")) for paragraph in _group(sentences))
 
 
 def _group(sentences: Sequence[str]) -> Iterable[str]:
@@ -62,15 +65,3 @@ def _group(sentences: Sequence[str]) -> Iterable[str]:
             paragraph += " "
     if paragraph:
         yield paragraph.rstrip()
-
-
-def _wrap(paragraph: str) -> Iterable[str]:
-    """Greedy wrapping at spaces; `textwrap` would take longer than generating the text."""
-    start, last_start = 0, len(paragraph) - WIDTH
-    while start < last_start:
-        end = paragraph.rfind(" ", start, start + WIDTH + 1)
-        if end < 0 and (end := paragraph.find(" ", start)) < 0:
-            break
-        yield paragraph[start:end]
-        start = end + 1
-    yield paragraph[start:]

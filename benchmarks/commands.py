@@ -1,0 +1,46 @@
+"""Every command, and the make targets, on a small text, a novel and a large corpus."""
+
+from pathlib import Path
+
+from benchmarks.harness import FST_GEN, Row, command
+
+_MAKEFILE = Path(__file__).parent.parent / "Makefile"
+
+
+def rows(corpora, scratch):
+    small, lamb = scratch / "small.txt", corpora / "lamb.txt"
+    small.write_text(" ".join(lamb.read_text("utf-8").split()[5000:7000]), "utf-8")
+    texts = [small, *filter(Path.exists, (corpora / "twain.txt", corpora / "addresses.txt"))]
+    author, model, out = scratch / "a.model", scratch / "m.model", scratch / "out"
+    for option in ("--help", "demo"):
+        yield Row(option, command(FST_GEN, option)[0], "s")
+
+    def commands(text):
+        make = "make", "-f", _MAKEFILE, f"AUTHOR={text}", f"LIKE={lamb}", f"OUT={scratch}"
+        return {
+            "compile author": (FST_GEN, "compile", "author", text, "-o", author),
+            "compile reviewer": (FST_GEN, "compile", "reviewer", text, "-o", out),
+            "compose": (FST_GEN, "compose", author, "--like", lamb, "-o", model),
+            "generate, composed": (FST_GEN, "generate", model),
+            "generate --words 100000": (FST_GEN, "generate", model, "--words", 100_000),
+            "generate --decode best": (FST_GEN, "generate", model, "--decode", "best", "-n", 10),
+            "generate --max-chars 140": (FST_GEN, "generate", author, "--max-chars", 140),
+            "generate --max-copy 6": (FST_GEN, "generate", author, "--max-copy", 6),
+            "generate --ttr 0.9": (FST_GEN, "generate", author, "--ttr", 0.9),
+            "count --length 12": (FST_GEN, "count", author, "--length", 12),
+            "info": (FST_GEN, "info", model),
+            "stats": (FST_GEN, "stats", text),
+            "report": (FST_GEN, "report", text, "--like", lamb, "-o", out),
+            "make generate": (*make, "generate"),
+            "make compose": (*make, "compose"),
+        }
+
+    seconds = [
+        {name: command(*arguments, repeats=1)[0] for name, arguments in commands(text).items()}
+        for text in texts
+    ]
+    for name in seconds[0]:
+        others = (
+            f"{text.stem} {times[name]:.2f} s" for text, times in zip(texts, seconds, strict=True)
+        )
+        yield Row(name, seconds[1][name], "s", detail=", ".join(others))
