@@ -1,7 +1,7 @@
 """The decoder for document authors: norms are fitted over the batch; texts keep its order."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -146,8 +146,7 @@ class DocumentDecoder(Decoder):
     ) -> Iterator[Text]:
         """For each record, n texts that differ: the best, or drawn without replacement."""
         k = chooser.calibration.k if chooser else 1
-        self._fit  # noqa: B018 (a fit that is too large must not pass for a block that is)
-        for block in in_blocks(self._rows, lambda rows: self._eager(rows, unambiguous=True)):
+        for block in in_blocks(self._rows, partial(self._eager, unambiguous=True)):
             if n > 1:
                 self._require(n, block, count_paths(block))
             found = distinct_paths(block, n * k, rng)
