@@ -75,7 +75,7 @@ def test_folders_weights_and_word_lists(cli, tmp_path):
         ([TERSE, "--like", "tiny.txt", "--match", "diversity"], "too short"),
         ([TERSE, "--ttr", 0.8, "--decode", "best"], "not finite-state"),
         ([TERSE, "--ban", "mising.txt"], "mising.txt: cannot read it"),
-        (["tiny.txt", "--distinct", "-n", 2], "has only 1"),
+        (["tiny.txt", "--distinct", "-n", 2], "only 1 distinct"),
     ],
 )
 def test_bad_input_gets_status_2_and_a_clear_message(cli, tmp_path, arguments, message):

@@ -194,3 +194,14 @@ def test_max_copy_holds_together_with_the_norm(books):
     assert oracles.total_variation(lengths, dict(enumerate(reviewer.length.probs))) <= 0.05
     with pytest.raises(fst_gen.FstGenError, match="too many to count them exactly"):
         model.count()
+
+
+def test_many_rare_words_together_have_the_weight_that_the_table_gives():
+    rare = map(Contains, ["lamp", "bread", "ferry", "snow", "rope"])
+    model = fst_gen.compose(fst_gen.compile_author(TERSE, FLOWING), *rare)
+    assert model.decoder.composition.by_length.by_length(700).sum() == pytest.approx(1, abs=1e-5)
+
+
+def test_a_count_that_would_take_too_long_is_refused():
+    with pytest.raises(fst_gen.FstGenError, match="too much to do exactly"):
+        fst_gen.compose(fst_gen.compile_author(TERSE, FLOWING), Length(1, 3000)).count()

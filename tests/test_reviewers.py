@@ -69,9 +69,9 @@ def test_features_of_sentences_in_context_add_up_to_those_of_the_bins(sentences)
 
 
 @pytest.mark.parametrize("options", [{}, {"keep_closed_class": True}, {"bin_size": 10}])
-def test_diversity_moves_to_the_norm(options):
+def test_diversity_moves_to_the_norm(author, options):
     reviewer = fst_gen.compile_reviewer(TERSE, **options)
-    model = fst_gen.compose(fst_gen.compile_author(FLOWING), reviewer, match="diversity")
+    model = fst_gen.compose(author, reviewer, match="diversity")
     size = options.get("bin_size", 25)
     made = bins_of(words_of(model.sample(3000, seed=1).passage), size)
     wanted = bins_of(words_of(tokenize(TERSE.read_text("utf-8"))), size)

@@ -156,7 +156,8 @@ def _decoder(author: Author, panel: Panel, stored: Mapping[str, Any]) -> Decoder
 
 
 def _is_fst(thing: object) -> bool:
-    return "pywrapfst" in sys.modules and isinstance(thing, sys.modules["pywrapfst"].Fst)
+    """Without importing pynini, which anyone who holds an Fst has done already."""
+    return "_pywrapfst" in sys.modules and isinstance(thing, sys.modules["_pywrapfst"].Fst)
 
 
 def _as_author(author: Any) -> Author:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fst_gen.arrays import Floats, Ints, number_distinct
+from fst_gen.arrays import Array, Floats, Ints, number_distinct
 from fst_gen.authors.base import SentenceAuthor
 from fst_gen.errors import FstGenError
 from fst_gen.labels import BOUNDARY, EPSILON
@@ -73,7 +73,7 @@ def _counted(corpus: Corpus, before: Ints, after: Ints, weights: Floats | None) 
     return _normalised(corpus, source, label, target, np.bincount(arc_of_token, weights))
 
 
-def _normalised(corpus: Corpus, source: Ints, label: Ints, target: Ints, count: Floats) -> Lattice:
+def _normalised(corpus: Corpus, source: Ints, label: Ints, target: Ints, count: Array) -> Lattice:
     cost = np.log(np.bincount(source, count)[source] / count)
     return Lattice.from_arcs(source, label, target, cost, corpus.passage.vocabulary.steps)
 

@@ -30,7 +30,8 @@ class Panel:
 
     def __post_init__(self) -> None:
         check_blend(self.lam, self.blend)
-        if len(norms := self.all(LengthNorm)) > 1:
+        norms: list[LengthNorm] = self.all(LengthNorm)
+        if len(norms) > 1:
             raise FstGenError(f"{norms[0]} and {norms[1]} are both length norms. Keep one.")
 
     def all(self, kind: type[R] | Any) -> list[R]:
@@ -44,7 +45,8 @@ class Panel:
     @property
     def length(self) -> Length | None:
         """The lengths that every `Length` allows."""
-        if not (ranges := self.all(Length)):
+        ranges: list[Length] = self.all(Length)
+        if not ranges:
             return None
         shortest, longest = max(r.shortest for r in ranges), min(r.limit for r in ranges)
         if shortest > longest:

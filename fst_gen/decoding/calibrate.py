@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from fst_gen.arrays import Floats, Ints
-from fst_gen.decoding.choose import Calibration, Trail, all_findings, draw_by_score, walk_slots
+from fst_gen.arrays import Bools, Floats, Ints
+from fst_gen.decoding.choose import Calibration, Offer, Trail, all_findings, draw_by_score
 from fst_gen.progress import progress
 from fst_gen.reviewers.base import FeatureReviewer
 from fst_gen.text.passage import Passage
@@ -15,6 +15,8 @@ _CANDIDATE_COUNTS = (8, 16, 32, 128)  # tried in turn, until the targets are in 
 _ROUNDS = 3  # of generating and reweighting, where features depend on the text before
 _PENALTY = 0.002  # on θ²/2 + θ⁴/4, in standard deviations; the second term bounds hopeless ones
 _HOPELESS_GAP = 0.05  # standard deviations between a target and the fitted value
+_RARE = 0.15  # of one occurrence
+_RIDGE = 0.01  # keeps steering gentle along features that move together
 _MIN_CHOICE = 2.0  # effective candidates a slot; with fewer, the text starts to repeat itself
 
 
@@ -31,39 +33,31 @@ def calibrate(
         if k == _CANDIDATE_COUNTS[0]:
             in_turn = np.arange(len(candidates)).reshape(-1, k).T.ravel()
             reviewers = [reviewer.suited_to(candidates.take(in_turn)) for reviewer in reviewers]
-        calibration, is_easy = _fit(reviewers, candidates, k, lam, rng)
+        calibration, is_easy = _fit(Offer(reviewers, candidates, k), lam, rng)
         if is_easy:
             break
     return calibration
 
 
-def _fit(
-    reviewers: Sequence[FeatureReviewer],
-    candidates: Passage,
-    k: int,
-    lam: float,
-    rng: np.random.Generator,
-) -> tuple[Calibration, bool]:
+def _fit(offer: Offer, lam: float, rng: np.random.Generator) -> tuple[Calibration, bool]:
+    """The fit, and whether it meets the targets with room to spare."""
+    reviewers, k = offer.reviewers, offer.k
     norms = np.array([value for reviewer in reviewers for value in reviewer.targets().values()])
-    counts, units = np.zeros((2, len(candidates) // k, k, len(norms)), np.float32)
+    counts, units = np.zeros((2, offer.slots, k, len(norms)), np.float32)
     weights, targets = np.zeros(len(norms)), norms
 
     def recording(slots: Ints, slot_counts: Floats, slot_units: Floats, /) -> Ints:
         counts[slots], units[slots] = slot_counts, slot_units
         return draw_by_score((slot_counts - slot_units * targets) @ weights, rng)
 
-    for turn in range(_ROUNDS if any(reviewer.reads_context for reviewer in reviewers) else 1):
-        walk_slots(reviewers, candidates, k, Trail(), recording)
+    for turn in range(_ROUNDS if offer.reads_context else 1):
+        offer.walk(Trail(), recording)
         if turn == 0:
             even = np.full(counts.shape[:2], 1 / k, np.float32)
             targets = lam * _ratios(even, counts, units) + (1 - lam) * norms
         excess = counts - units * targets.astype(np.float32)
         if turn == 0:
-            spread = np.sqrt(excess.var(axis=1).mean(axis=0, dtype=float))
-            movable = spread > 1e-6 * np.abs(excess).max(axis=(0, 1))
-            # A feature that is hardly ever seen must not look as if it could be moved far.
-            floor = np.abs(excess.mean(axis=(0, 1))) / 10
-            scales = np.where(movable, np.maximum(spread, floor), 1)
+            movable, scales = _scales(excess)
         excess *= (movable / scales).astype(np.float32)
         theta, probs, curvature = _newton(excess, weights * scales)
         weights = theta / scales
@@ -72,13 +66,26 @@ def _fit(
     reached = _ratios(probs, counts, units)
     hopeless = np.abs(_expected(probs, excess)).max() > _HOPELESS_GAP
     aims = np.where(movable & ~hopeless, targets, reached)
-    response = np.linalg.inv(curvature + 0.02 * np.eye(len(norms))) / np.outer(scales, scales)
+    response = np.linalg.inv(curvature + _RIDGE * np.eye(len(norms))) / np.outer(scales, scales)
     choice = np.exp(-np.log(np.square(probs).sum(axis=1)).mean())
     is_easy = choice > _MIN_CHOICE and not any(
         replace(finding, tolerance=finding.tolerance / 2).missed
         for finding in all_findings(reviewers, targets, np.where(movable, reached, targets))
     )
     return Calibration(reviewers, k, targets, aims, weights, scales, response), is_easy
+
+
+def _scales(excess: Floats) -> tuple[Bools, Floats]:
+    """Which features differ among a slot's candidates, and the unit that each is fitted in.
+
+    That is its standard deviation, but no less than a share of one occurrence: a rare feature
+    would otherwise earn so much weight that any sentence which has it, however odd, is chosen.
+    """
+    squares = np.square(excess - excess.mean(axis=1, keepdims=True))
+    variance = squares.mean(axis=(0, 1), dtype=float)
+    movable = variance > 1e-10 * np.square(excess.max(axis=(0, 1)) - excess.min(axis=(0, 1)))
+    occurrence = np.sqrt(np.square(squares).mean(axis=(0, 1), dtype=float) / (variance + 1e-300))
+    return movable, np.where(movable, np.maximum(np.sqrt(variance), _RARE * occurrence), 1)
 
 
 def _expected(probs: Floats, values: Floats) -> Floats:

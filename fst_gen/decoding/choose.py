@@ -7,7 +7,7 @@ import numpy as np
 
 from fst_gen.arrays import Floats, Ints, offsets_of, ranges
 from fst_gen.measures.diversity import MAX_BIN_SIZE
-from fst_gen.reviewers.base import Context, FeatureReviewer, Finding
+from fst_gen.reviewers.base import NO_CONTEXT, Context, FeatureReviewer, Finding
 from fst_gen.text.passage import Passage
 from fst_gen.text.vocabulary import Vocabulary
 
@@ -41,11 +41,8 @@ class Trail:
         self.position += len(labels)
 
 
-def count_all(
-    reviewers: Sequence[FeatureReviewer], items: Passage, context: Context
-) -> tuple[Floats, Floats]:
-    """All the reviewers' counts side by side, and the units of each; both [items, features]."""
-    counted = [reviewer.count(items, context) for reviewer in reviewers]
+def side_by_side(counted: Sequence[tuple[Floats, Floats]]) -> tuple[Floats, Floats]:
+    """Several reviewers' counts, and the units of each count; both [items, features]."""
     counts = np.hstack([counts for counts, _ in counted], dtype=np.float32)
     units = [np.broadcast_to(units[:, None], counts.shape) for counts, units in counted]
     return counts, np.hstack(units, dtype=np.float32)
@@ -64,41 +61,60 @@ def all_findings(
 Policy = Callable[[Ints, Floats, Floats], Ints]
 
 
-def walk_slots(
-    reviewers: Sequence[FeatureReviewer], candidates: Passage, k: int, trail: Trail, policy: Policy
-) -> Ints:
-    """Go through the slots, each with k candidates in a row; return the candidates taken.
+class Offer:
+    """An author's candidates, k in a row for each slot of a text.
 
     A choice depends on the text before it. Where a slot's candidates are all of one size, every
     slot's place in its bin is known beforehand, so many stretches of the text, the lanes, advance
     side by side. A lane starts from the first candidate of the slot before it.
     """
-    candidates = candidates.spelled_out()
-    vocabulary, slots = candidates.vocabulary, len(candidates) // k
-    sizes = candidates.bin_sizes().reshape(slots, k)
-    lanes = min(max(slots // _SLOTS_PER_LANE, 1), _CANDIDATES_PER_ROUND // k)
-    if any(r.reads_context for r in reviewers) and (sizes != sizes[:, :1]).any():
-        lanes = 1
-    depth = -(-slots // lanes)
 
-    taken = np.arange(slots) * k
-    first_choices = candidates.take(taken).bin_tokens()
-    spare = np.zeros(sizes.max(axis=1).sum() - len(first_choices), np.int32)
-    tokens = np.concatenate([trail.ids(vocabulary), first_choices, spare])
-    end = MAX_BIN_SIZE + offsets_of(sizes[:, 0])[:-1:depth]
-    for turn in range(depth):
-        slot = np.arange(turn, slots, depth)
-        end = end[: len(slot)]
-        items = candidates.take(ranges(slot * k, np.full(len(slot), k)))
-        ends = np.repeat(end, k)
-        context = Context(tokens, ends, ends - MAX_BIN_SIZE + trail.position)
-        counts, units = count_all(reviewers, items, context)
-        choice = policy(slot, counts.reshape(len(slot), k, -1), units.reshape(len(slot), k, -1))
-        taken[slot] += choice
-        tokens[ranges(end, sizes[slot, choice])] = candidates.take(taken[slot]).bin_tokens()
-        end = end + sizes[slot, choice]
-    trail.advance(candidates.take(taken))
-    return taken
+    def __init__(self, reviewers: Sequence[FeatureReviewer], candidates: Passage, k: int) -> None:
+        self.reviewers, self.candidates, self.k = reviewers, candidates.spelled_out(), k
+        self.slots = len(candidates) // k
+        self.reads_context = any(reviewer.reads_context for reviewer in reviewers)
+        # What does not depend on the text before is counted once, however often it is walked.
+        self._counted = [
+            None if reviewer.reads_context else reviewer.count(self.candidates, NO_CONTEXT)
+            for reviewer in reviewers
+        ]
+
+    def walk(self, trail: Trail, policy: Policy) -> Ints:
+        """Go through the slots, and return the candidates that the policy takes."""
+        candidates, slots, k = self.candidates, self.slots, self.k
+        sizes = candidates.bin_sizes().reshape(slots, k)
+        lanes = min(max(slots // _SLOTS_PER_LANE, 1), _CANDIDATES_PER_ROUND // k)
+        if self.reads_context and (sizes != sizes[:, :1]).any():
+            lanes = 1
+        depth = -(-slots // lanes)
+
+        taken = np.arange(slots) * k
+        first_choices = candidates.take(taken).bin_tokens()
+        spare = np.zeros(sizes.max(axis=1).sum() - len(first_choices), np.int32)
+        tokens = np.concatenate([trail.ids(candidates.vocabulary), first_choices, spare])
+        end = MAX_BIN_SIZE + offsets_of(sizes[:, 0])[:-1:depth]
+        for turn in range(depth):
+            slot = np.arange(turn, slots, depth)
+            end = end[: len(slot)]
+            ends = np.repeat(end, k)
+            context = Context(tokens, ends, ends - MAX_BIN_SIZE + trail.position)
+            counts, units = self._count(ranges(slot * k, np.full(len(slot), k)), context)
+            choice = policy(slot, counts.reshape(len(slot), k, -1), units.reshape(len(slot), k, -1))
+            taken[slot] += choice
+            if self.reads_context:
+                tokens[ranges(end, sizes[slot, choice])] = candidates.take(taken[slot]).bin_tokens()
+                end = end + sizes[slot, choice]
+        trail.advance(candidates.take(taken))
+        return taken
+
+    def _count(self, which: Ints, context: Context) -> tuple[Floats, Floats]:
+        items = self.candidates.take(which) if self.reads_context else self.candidates
+        return side_by_side(
+            [
+                (known[0][which], known[1][which]) if known else reviewer.count(items, context)
+                for reviewer, known in zip(self.reviewers, self._counted, strict=True)
+            ]
+        )
 
 
 def draw_by_score(scores: Floats, rng: np.random.Generator) -> Ints:
@@ -122,7 +138,7 @@ class Calibration:
 class Chooser:
     """Picks for one text, steering by its running shortfall so that the text meets the targets."""
 
-    _MAX_STEER = 2.0  # of the scores, in standard deviations of one feature
+    _MAX_STEER = 4.0  # of the scores, in standard deviations of one feature
 
     def __init__(self, calibration: Calibration) -> None:
         self.calibration = calibration
@@ -145,4 +161,4 @@ class Chooser:
             slots_left -= len(slots)
             return choice
 
-        return walk_slots(fit.reviewers, candidates, fit.k, self.trail, steered)
+        return Offer(fit.reviewers, candidates, fit.k).walk(self.trail, steered)

@@ -8,16 +8,18 @@ from typing import Any
 
 import numpy as np
 
+from fst_gen.arrays import Floats
 from fst_gen.authors.base import SentenceAuthor
 from fst_gen.decoding.draw import Paths
 from fst_gen.decoding.search import Guard
 from fst_gen.errors import TooLargeError
-from fst_gen.machine.lattice import Lattice
+from fst_gen.machine.lattice import START, Lattice
 from fst_gen.machine.narrowing import narrowed
 from fst_gen.machine.product import Acceptor, product
 from fst_gen.machine.semiring import PROBABILITY
 from fst_gen.machine.sweep import Table, pushed
 from fst_gen.reviewers.base import FiniteStateReviewer, WideReviewer
+from fst_gen.reviewers.length import own_lengths
 from fst_gen.text.output import Text
 
 _SMALL_AUTHOR_ARCS = 5_000  # up to here, wide constraints are tried as exact products
@@ -71,6 +73,20 @@ class Composition:
                 for reviewer, acceptor in zip(self.wide, self.wide_acceptors, strict=True)
             )
         return self._guards[by_length]
+
+    def may_finish(self, length: int | None = None) -> bool:
+        """False if it is plain that no sentence, or none of this length, passes the guards."""
+        return bool(self.lattice.arcs) and all(
+            guard.may_finish(guard.acceptor.start, START, length or 0)
+            for guard in self.guards(by_length=length is not None)
+        )
+
+    def own_lengths(self, longest: int) -> Floats:
+        """A(n) up to `longest` and the share beyond, less the lengths that a guard rules out."""
+        natural = own_lengths(self.by_length, longest)
+        if self.wide:
+            natural *= [self.may_finish(length) for length in range(longest + 2)]
+        return natural
 
     @cached_property
     def wide_acceptors(self) -> list[Acceptor[Any]]:

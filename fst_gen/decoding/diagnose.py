@@ -32,12 +32,11 @@ def why_impossible(
     ]
     for group, with_length in [*groups, (tuple(constraints), bool(length))]:
         composition = Composition.of(author, group)
-        if not composition.lattice.arcs:
+        if not composition.may_finish():
             return _no_sentence(author, group)
-        if length and with_length:
-            possible = composition.by_length.by_length(length.limit)
-            if not possible[length.shortest :].any():
-                return _no_such_length(composition, group, length)
+        wanted = length if with_length else None
+        if wanted and not composition.own_lengths(wanted.limit)[wanted.shortest : -1].any():
+            return _no_such_length(composition, group, wanted)
     return _no_sentence(author, constraints)
 
 
@@ -51,8 +50,10 @@ def _no_sentence(author: SentenceAuthor, group: Sequence[FiniteStateReviewer]) -
                 f"{cause}: only {counts[START]:,} sentences are possible, and all of them copy "
                 "more than that. Lower --order, raise --max-copy, or add text."
             )
-        case [MaxChars() as limit]:
-            fewest = limit.fewest(author.vocabulary, author.lattice)
+        case [*others, MaxChars() as limit] if (
+            rest := Composition.of(author, others).lattice
+        ).arcs:
+            fewest = limit.fewest(author.vocabulary, rest)
             return FstGenError(f"{cause}: the shortest has {fewest} characters. Raise the limit.")
         case [_]:
             return FstGenError(f"{cause}. Change it, lower --order, or add text.")
@@ -70,7 +71,7 @@ def _no_such_length(
     cause = f"No sentence of {author.name}{meeting} has {wanted} {unit}"
     if shortest > length.limit:
         return FstGenError(f"{cause}; the shortest has {shortest}. Raise --length.")
-    possible = list_lengths(composition.by_length.by_length(length.limit + 20))
+    possible = list_lengths(composition.own_lengths(length.limit + 20)[:-1])
     return FstGenError(f"{cause}; possible lengths are {possible}. Change --length.")
 
 

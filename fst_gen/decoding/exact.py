@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     import pynini
 
 MAX_WIDE_PRODUCT_ARCS = 500_000
+MAX_COUNTING_WORK = 150_000_000  # additions of short integers
 
 
 def best_sentences(composition: Composition, weights: Floats, n: int) -> Text:
@@ -60,8 +61,13 @@ def best_sentences(composition: Composition, weights: Floats, n: int) -> Text:
     return composition.text(Paths.of(list(found.values())))
 
 
-def count_sentences(composition: Composition, allowed: Floats) -> int | float:
-    """How many distinct sentences have a length with weight; the last is for all greater ones."""
+def count_sentences(
+    composition: Composition, allowed: Floats, enough: float = math.inf
+) -> int | float:
+    """How many distinct sentences have a length with weight; the last is for all greater ones.
+
+    Counting may stop once it has reached `enough`.
+    """
     lattice, author = composition.lattice, composition.author
     if composition.wide:
         lattice = _whole(composition, allowed, "count them exactly")
@@ -70,7 +76,18 @@ def count_sentences(composition: Composition, allowed: Floats) -> int | float:
     if allowed[-1]:
         counts = totals(lattice, COUNTING)
         return math.inf if counts is None else int(counts[START])
-    return int(Table(lattice, COUNTING).by_length(len(allowed) - 2)[allowed[:-1] > 0].sum())
+    table, lengths = Table(lattice, COUNTING), np.flatnonzero(allowed)
+    stops = lengths[np.append(2 ** np.arange(len(lengths).bit_length()) - 1, -1)].tolist()
+    for longest in stops if enough < math.inf else stops[-1:]:
+        # The counts themselves grow longer with the length, and so does each addition.
+        if lattice.arcs * longest * (1 + longest / 300) > MAX_COUNTING_WORK:
+            raise TooLargeError(
+                f"Counting sentences of up to {longest} {author.vocabulary.unit} over "
+                f"{lattice.arcs:,} arcs is too much to do exactly. Lower --length."
+            )
+        if (total := int(table.by_length(longest)[lengths[lengths <= longest]].sum())) >= enough:
+            break
+    return total
 
 
 def eager_fst(composition: Composition, weights: Floats) -> "pynini.Fst":

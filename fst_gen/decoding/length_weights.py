@@ -24,15 +24,15 @@ def length_weights(composition: Composition, panel: Panel) -> tuple[Floats, Floa
     it is the only entry, and no table is made.
     """
     table, norm, length = composition.by_length, panel.length_norm, panel.length
-    if not composition.lattice.arcs:
+    if not composition.may_finish():
         return None
     if length:
-        natural = own_lengths(table, length.limit)
+        natural = composition.own_lengths(length.limit)
         allowed = length.allows(len(natural))
     else:
         if norm:
             needs_own = panel.lam > 0 and len(usual_lengths(table)) - 2
-            natural = own_lengths(table, max(norm.longest, needs_own))
+            natural = composition.own_lengths(max(norm.longest, needs_own))
         else:  # feature reviewers choose among candidates of one length
             natural = usual_lengths(table) if panel.feature_reviewers else np.ones(1)
         allowed = np.ones(len(natural))

@@ -13,7 +13,9 @@ def plan_lengths(
     """n lengths in random order, each as often as `probs` asks to within one: quota sampling."""
     cumulative = np.cumsum(probs)
     points = (np.arange(n) + (rng.random() if phase is None else phase)) / n
-    lengths = np.searchsorted(cumulative, points * (cumulative[-1] * (1 - 1e-12)), side="right")
+    lengths: Ints = np.searchsorted(
+        cumulative, points * (cumulative[-1] * (1 - 1e-12)), side="right"
+    )
     rng.shuffle(lengths)
     return lengths
 

@@ -127,7 +127,8 @@ def search(
 
 def _clocks(weights: Floats, rng: np.random.Generator) -> Floats:
     clocks = np.full(len(weights), np.inf)
-    return np.divide(rng.standard_exponential(len(weights)), weights, out=clocks, where=weights > 0)
+    np.divide(rng.standard_exponential(len(weights)), weights, out=clocks, where=weights > 0)
+    return clocks
 
 
 def _guarded(

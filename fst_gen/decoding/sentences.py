@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING, Any
@@ -21,7 +22,7 @@ from fst_gen.decoding.diagnose import why_impossible
 from fst_gen.decoding.length_weights import length_weights, usual_lengths
 from fst_gen.decoding.plan import block_phase, plan_lengths, within_total
 from fst_gen.decoding.slots import SiftedSlots, Slots
-from fst_gen.errors import FstGenError
+from fst_gen.errors import FstGenError, TooLargeError
 from fst_gen.measures.lengths import moments
 from fst_gen.reviewers.base import FiniteStateReviewer
 from fst_gen.text.output import Text
@@ -34,6 +35,7 @@ log = logging.getLogger("fst_gen")
 
 _BLOCK_WORDS = 3_600_000  # drawn at once, candidates included
 _MAX_BLOCK = 100_000
+_FEW_DISTINCT = 1_000  # up to here, running out of sentences is quicker than counting them
 _FITTING_WORDS = 100_000  # in the slots that feature reviewers are fitted on
 
 
@@ -43,14 +45,13 @@ class SentenceDecoder(Decoder):
         self.constraints: list[FiniteStateReviewer] = panel.all(FiniteStateReviewer)
         if panel.blend == "arc" and panel.length_norm and len(panel.reviewers) > 1:
             raise FstGenError("--blend arc works with a length norm alone. Use --blend exact.")
+        self._calibration: Calibration | None = stored.get("calibration")
         if stored:
             wide = [self.constraints[index] for index in stored["wide"]]
-            self.composition = Composition(author, stored["lattice"] or author.lattice, wide)  # type: ignore[arg-type]
+            self.composition = Composition(author, stored["lattice"] or author.lattice, wide)
             self.composition.by_length.restore(stored["rows"], stored["log_scale"])
-            self._calibration = stored["calibration"]
         else:
             self.composition = Composition.of(author, self.constraints)
-            self._calibration = None
 
     def stored(self) -> Mapping[str, Any]:
         composition, calibration = self.composition, self.calibration
@@ -97,7 +98,7 @@ class SentenceDecoder(Decoder):
                 return slots.alternatives(*slots.fill(planned, rng), k, rng).passage
 
             self._calibration = calibrate(self.panel.feature_reviewers, offer, self.panel.lam, rng)
-        return self._calibration  # type: ignore[no-any-return]
+        return self._calibration
 
     @property
     def _is_sifted(self) -> bool:
@@ -121,8 +122,9 @@ class SentenceDecoder(Decoder):
         return self._sentences_in(_BLOCK_WORDS // (self.calibration.k if self.calibration else 1))
 
     def sample(self, n: int, seed: int) -> Iterator[Text]:
-        if self.panel.distinct and not self._is_sifted:
-            self._require(n, exact.count_sentences(self.composition, self._probs))
+        if self.panel.distinct and n > _FEW_DISTINCT:
+            with suppress(TooLargeError):  # then a shortage shows only when it is reached
+                self._require(n, exact.count_sentences(self.composition, self._probs, enough=n))
         return self._blocks(n, seed, range(math.ceil(n / self._block_size)))
 
     def shards(self, n: int) -> int:
@@ -136,7 +138,7 @@ class SentenceDecoder(Decoder):
 
     def _blocks(self, n: int, seed: int, blocks: range) -> Iterator[Text]:
         slots = self._slots(distinct=self.panel.distinct)
-        chooser = self.calibration and Chooser(self.calibration)
+        chooser = Chooser(self.calibration) if self.calibration else None
         for block in blocks:
             rng = np.random.default_rng([seed, block + 1])
             size = min(self._block_size, n - block * self._block_size)
@@ -162,7 +164,7 @@ class SentenceDecoder(Decoder):
         if not probs[1:].any():
             raise FstGenError("--words cannot be met by sentences with no words. Use -n.")
         slots = self._slots(distinct=self.panel.distinct, probs=probs)
-        chooser = self.calibration and Chooser(self.calibration)
+        chooser = Chooser(self.calibration) if self.calibration else None
         parts = []
         for block in count(1):
             rng = np.random.default_rng([seed, block])

@@ -166,10 +166,10 @@ class SiftedSlots(Slots):
         return None
 
     def _shortage(self) -> FstGenError:
-        limits = " and ".join(map(str, self.composition.wide)) or "this request"
+        limits = " and ".join(map(str, self.composition.wide)) or "these constraints"
         verb = "exist" if self.all_searched else "could be found"
-        found = f"Only {len(self.seen):,} distinct sentences" if self.seen else "No sentences"
+        found = f"only {len(self.seen)} distinct sentences" if self.seen else "no sentences"
         return FstGenError(
-            f"{found} of the wanted lengths {verb} under {limits}. "
-            "Ask for fewer, loosen the limits, or lower --order."
+            f"{self.composition.author.name}: {found} of the wanted lengths {verb} under {limits}. "
+            "Lower -n, loosen the constraints, or lower --order."
         )

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from fst_gen.arrays import Floats
-from fst_gen.decoding.choose import Calibration, Trail, all_findings, count_all
+from fst_gen.decoding.choose import Calibration, Trail, all_findings, side_by_side
 from fst_gen.measures.diversity import yule_k
-from fst_gen.measures.lengths import distance, moments, padded
+from fst_gen.measures.lengths import distance, moments, padded, rounded_to_counts
 from fst_gen.reviewers.base import FeatureReviewer, Finding
 from fst_gen.text.passage import Passage
 
@@ -42,7 +42,8 @@ class Tally:
         if self._reviewers:
             block = block.spelled_out()
             context = self._trail.context(block)
-            self._sums += np.sum(count_all(self._reviewers, block, context), 1, float)
+            counted = [reviewer.count(block, context) for reviewer in self._reviewers]
+            self._sums += np.sum(side_by_side(counted), axis=1, dtype=float)
             self._trail.advance(block)
             counts = np.bincount(block.bin_tokens()).tolist()
             self._words.update(dict(zip(block.vocabulary.fold_index, counts, strict=False)))
@@ -58,7 +59,8 @@ class Tally:
         mean, target = moments(self.lengths)[0], self.target_lengths
         found = [Finding("mean length", None if target is None else moments(target)[0], mean)]
         if target is not None:
-            found.append(Finding("length distance", 0, distance(self.lengths, target)))
+            nearest = distance(rounded_to_counts(target, self.sentences), target)
+            found.append(Finding("length distance", nearest, distance(self.lengths, target)))
         if self._reviewers:
             counts, units = self._sums
             achieved = counts / np.maximum(units, 1e-12)
@@ -74,4 +76,5 @@ class Tally:
     def __str__(self) -> str:
         figures = "; ".join(map(str, self.findings()))
         words = int(self.lengths @ np.arange(len(self.lengths)))
-        return f"{self.sentences:,} sentence{'s' * (self.sentences != 1)}, {words:,} {self.unit}: {figures}."
+        sentences = f"{self.sentences:,} sentence{'s' * (self.sentences != 1)}"
+        return f"{sentences}, {words:,} {self.unit}: {figures}."

@@ -14,6 +14,7 @@ from fst_gen.progress import progress
 
 MAX_TABLE_CELLS = 1_500_000_000
 _MAX_ROUNDS = 5_000
+_SWEEPS_AT_ONCE = 10
 _SAFE_RANGE = (1e-9, 1e9)  # of a float32 row's largest entry, leaving room for the others below
 
 
@@ -35,27 +36,37 @@ def _fixed_point(
     lattice: Lattice, semiring: Semiring, weight: Floats, finished: Floats
 ) -> Floats | None:
     """Totals of a cyclic lattice, by sweeping until they stop changing."""
-    total, gain, ratio = finished, np.inf, 0.0
+    sweeps = [finished]
     with np.errstate(all="ignore"):
         for _ in range(_MAX_ROUNDS + lattice.states):
-            before, total = total, finished.copy()
-            semiring.plus.at(total, lattice.source, semiring.times(weight, before[lattice.target]))
+            before, total = sweeps[-1], finished.copy()
+            onward = before.take(lattice.target)
+            semiring.plus.at(total, lattice.source, semiring.times(onward, weight, out=onward))
             if semiring is not PROBABILITY:
                 if np.array_equal(total, before):
                     return total
-                continue
-            change = total - before
-            if not np.isfinite(total).all():
+                sweeps = [total]
+            elif not np.isfinite(total).all():
                 return None
-            if (np.abs(change) <= 1e-10 * total).all():
+            elif (np.abs(total - before) <= 1e-9 * total).all():
                 return total
-            # Once the changes shrink by a steady ratio, add the rest of that geometric series.
-            last_gain, gain = gain, float(np.abs(change).sum())
-            last_ratio, ratio = ratio, gain / last_gain
-            if 0 < ratio < 1 - 1e-7 and abs(ratio - last_ratio) < 1e-2 * (1 - ratio):
-                total = np.maximum(total + change * (ratio / (1 - ratio)), total / 2)
-                gain = np.inf
+            else:
+                sweeps.append(total)
+                sweeps = [_extrapolated(sweeps)] if len(sweeps) > _SWEEPS_AT_ONCE else sweeps
     return None
+
+
+def _extrapolated(sweeps: list[Floats]) -> Floats:
+    """The mix of successive sweeps that changes least, relatively: reduced rank extrapolation.
+
+    It saves most of the sweeps. An infinite sum shows as a mix that is negative, which is refused.
+    """
+    last = sweeps[-1]
+    changes = np.diff(sweeps, axis=0) / (last + 1e-300)
+    gram = changes @ changes.T
+    mix = np.linalg.solve(gram + 1e-13 * np.trace(gram) * np.eye(len(gram)), np.ones(len(gram)))
+    mixed: Floats = mix / mix.sum() @ np.array(sweeps[1:])
+    return mixed if (mixed >= last / 2).all() else last
 
 
 def pushed(lattice: Lattice) -> tuple[Lattice, float]:
@@ -64,7 +75,7 @@ def pushed(lattice: Lattice) -> tuple[Lattice, float]:
     if total is None or not (np.isfinite(total).all() and total.all()):
         raise FstGenError(
             "The weights of the machine's paths do not have a finite, positive sum, so they give "
-            "no probabilities. Put a cost (−ln p) on the arcs of each loop, and keep costs moderate."
+            "no probabilities. Put a cost (−ln p) on each loop, and keep all costs moderate."
         )
     to_go = -np.log(total)
     cost = lattice.cost + to_go[lattice.target] - to_go[lattice.source]
@@ -100,7 +111,7 @@ class Table:
     def restore(self, rows: Array, log_scale: Floats) -> None:
         """Take over rows that were computed earlier for the same lattice."""
         self.rows, self.log_scale = rows, log_scale
-        self._first_scaled_row = min(np.flatnonzero(log_scale), default=np.inf)
+        self._first_scaled_row = min(np.flatnonzero(log_scale).tolist(), default=np.inf)
 
     @property
     def longest(self) -> int:

@@ -27,6 +27,13 @@ def distance(one: Array, other: Array) -> float:
     return float(np.abs(difference).sum() / 2)
 
 
+def rounded_to_counts(histogram: Array, n: int) -> Floats:
+    """The histogram of n sentences that is nearest to a distribution; few cannot come near."""
+    counts, remainders = np.divmod(histogram * (n / histogram.sum()), 1)
+    counts[np.argsort(-remainders)[: n - int(counts.sum())]] += 1
+    return np.asarray(counts)
+
+
 def moments(histogram: Array) -> tuple[float, float]:
     """The mean and the variance of the distribution that a histogram describes."""
     values = np.arange(len(histogram))

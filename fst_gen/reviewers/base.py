@@ -90,6 +90,9 @@ class Context:
     position: Ints  # [items]: how many tokens the whole text has before the item
 
 
+NO_CONTEXT = Context(*np.zeros((3, 0), np.int64))  # for a reviewer that does not read it
+
+
 @dataclass(frozen=True)
 class Finding:
     """A target beside what a text achieved."""

@@ -142,7 +142,7 @@ class OnlyWords(FiniteStateReviewer):
         tokenizer = author.vocabulary.tokenizer
         known = {token for word in self.words for token in folded_tokens(word, tokenizer)}
         pieces = author.vocabulary.pieces
-        return _LabelFilter([known.issuperset(filter(is_word, tokens)) for tokens in pieces])
+        return _LabelFilter([not any(map(is_word, set(tokens) - known)) for tokens in pieces])
 
     def __str__(self) -> str:
         return "--vocabulary"

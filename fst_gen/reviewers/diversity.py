@@ -25,7 +25,7 @@ from fst_gen.text.passage import Passage
 MIN_BINS = 20
 _TTR_TOLERANCE, _DISTANCE_TOLERANCE = 0.003, 0.03
 _HELD_OUT_EVERY = 3
-_MOST_SELECTED = 16
+_MOST_SELECTED = 10
 _TRAINING_Z, _HELD_OUT_Z = 3.0, 1.65  # how clearly a feature must set the norm apart
 
 

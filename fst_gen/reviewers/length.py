@@ -57,7 +57,7 @@ class LengthNorm(Reviewer):
 
         The sum of A·w is 1. Lengths that the author cannot make are left out of Q.
         """
-        wanted = np.append(self.wanted(natural[:-1]), 0) * (natural > 0)
+        wanted: Floats = np.append(self.wanted(natural[:-1]), 0) * (natural > 0)
         if lam == 1:
             return np.ones(len(natural))
         if not wanted.any():
@@ -66,7 +66,7 @@ class LengthNorm(Reviewer):
                 "Use another norm, or loosen the constraints."
             )
         if blend == "product":
-            return wanted / (wanted @ natural)
+            return wanted / float(wanted @ natural)
         ratio = np.divide(wanted / wanted.sum(), natural, out=wanted * 0, where=natural > 0)
         return np.asarray(lam + (1 - lam) * ratio)
 

@@ -20,7 +20,7 @@ class PhraseLengths(FeatureReviewer):
     """`counts` are of phrases of 1, 2, ... words; the sixth takes in all longer ones."""
 
     counts: Sequence[float]
-    most_candidates = 8  # the chunker is slow
+    most_candidates = 32  # the chunker is slow
 
     def __post_init__(self) -> None:
         counts = self.counts

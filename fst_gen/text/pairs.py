@@ -87,11 +87,11 @@ def _match(marks: list[str]) -> tuple[set[Place], set[Place]]:
             left, right = mark[at - 1 : at] if at else "", mark[at + 1 : at + 2]
             depths = [i for i, (opener, _) in enumerate(stack) if char in _CLOSED_BY[opener]]
             leans_right = bool(left) and not (right and right in " \n.,;:!?")
+            may_open = char in _CLOSED_BY and (leans_right or char not in _EITHER_SIDE)
             if depths and not (char in _EITHER_SIDE and left == " " and leans_right):
                 opening.add(stack[depths[-1]][1])
                 closing.add((index, at))
                 del stack[depths[-1] :]
-            elif char in _CLOSED_BY and (leans_right or char not in _EITHER_SIDE):
-                if len(stack) < _MAX_DEPTH:
-                    stack.append((char, (index, at)))
+            elif may_open and len(stack) < _MAX_DEPTH:
+                stack.append((char, (index, at)))
     return opening, closing

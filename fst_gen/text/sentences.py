@@ -64,7 +64,7 @@ def split_sentences(text: str, forms: Forms, *, by_line: bool) -> Ints:
     labels[ends] = BOUNDARY
     added = np.stack([closing[cut], opening[cut]], axis=1).ravel()
     labels = np.insert(labels, np.stack([ends, ends + 1], axis=1).ravel(), added)[2:-1]
-    return labels[labels != EPSILON]
+    return labels.compress(labels != EPSILON)
 
 
 def _pieces(chunk: str) -> list[str]:
