@@ -91,8 +91,10 @@ class Diversity(FeatureReviewer):
     """A writer's vocabulary diversity, as figures that name none of the writer's content words.
 
     The features are, per bin: its repeats, which fix the TTR; whether it has a first, second, ...
-    repeat, which fixes the histogram of types; repeats at each distance; and the `selected` ones
-    of the paper's templates. `templates` holds their rates in the training and held-out bins.
+    repeat; repeats at each distance; how many repeats it ends with; and the `selected` ones of the
+    paper's templates, whose rates in the training and the held-out bins are in `templates`.
+    The second and the fourth both fix the histogram of types: one lets the sentences within a
+    bin work towards it, and the other lets the sentence that completes the bin settle it.
     """
 
     types_per_bin: Sequence[float]  # a histogram over 0 to the size of a bin
@@ -192,6 +194,10 @@ class Diversity(FeatureReviewer):
             "repeats": float(at_least[1:].sum()),
             **{f"repeat {n}": float(at_least[n]) for n in range(1, self._most_repeats + 1)},
             **{f"distance {d}": self.distances[d] / bins for d in range(1, self.bin_size)},
+            **{
+                f"ends with {n} repeats": self.types_per_bin[-1 - n] / bins
+                for n in range(self._most_repeats)
+            },
             **{f: float(np.average(self.templates[f], weights=shares)) for f in self.selected},
         }
 
@@ -200,10 +206,12 @@ class Diversity(FeatureReviewer):
         repeats = scene.repeats
         repeated = np.flatnonzero(repeats.gap)
         rank = repeats.so_far(repeats.gap > 0, repeated)
+        last = np.flatnonzero(repeats.position == self.bin_size - 1)
         parts = [
             scene.tabulate(repeated, repeated * 0, 1),
             scene.tabulate(repeated, rank - 1, self._most_repeats),
             scene.tabulate(repeated, repeats.gap[repeated] - 1, self.bin_size - 1),
+            scene.tabulate(last, repeats.so_far(repeats.gap > 0, last), self._most_repeats),
         ]
         if self.selected:
             places, keys = self._patterns.events(scene.tokens, repeats, items.vocabulary)
