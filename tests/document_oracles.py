@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from fst_gen.api.documents import compile_grammar
-from fst_gen.decoding.document_text import passage_of
+from fst_gen.decoding.documents.text import passage_of
 from fst_gen.decoding.draw import Paths
 from fst_gen.machine.lattice import FINAL
 from fst_gen.text.prose import render

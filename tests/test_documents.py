@@ -13,8 +13,8 @@ from document_oracles import GRAMMARS, WORDS, random_case, sentence_lengths
 
 import fst_gen
 from fst_gen import FstGenError, compile_alternatives, compile_grammar, compile_ranker, compose
-from fst_gen.decoding import document_blocks
-from fst_gen.decoding.document_table import DocumentTable, Layered
+from fst_gen.decoding.documents import blocks
+from fst_gen.decoding.documents.table import DocumentTable, Layered
 from fst_gen.machine.openfst import from_pynini, to_pynini
 from fst_gen.machine.subsets import weighted_subsets
 from fst_gen.reviewers.length import LengthHistogram
@@ -203,7 +203,7 @@ def test_impossible_requests_say_why(reviewers, message):
 
 
 def test_blocks_keep_the_order_the_records_and_the_slots(monkeypatch):
-    monkeypatch.setattr(document_blocks, "MAX_BLOCK_RECORDS", 7)
+    monkeypatch.setattr(blocks, "MAX_BLOCK_RECORDS", 7)
     data = [{"who": f"Dr. №{n}", "people": ["Al", f"B. {n} Jr."][: n % 2 + 1]} for n in range(30)]
     text = compose(compile_grammar(GRAMMARS / "aggregation.grammar", data=data)).sample(2, seed=1)
     rows = [json.loads(line) for line in text[2:].formatted("jsonl").splitlines()]
@@ -283,3 +283,13 @@ def test_a_ranker_weighs_a_sentence_author_too():
     author = fst_gen.compile_author(text="Big red bus. Red big bus. Red big bus.")
     assert str(compose(author).best(1)) == "Red big bus."
     assert str(compose(author, compile_ranker(text="Big red bus.")).best(1)) == "Big red bus."
+
+
+def test_a_saved_model_keeps_its_calibration(tmp_path, monkeypatch):
+    author = compile_grammar(GRAMMARS / "weather.grammar", data=GRAMMARS / "weather.csv")
+    model = compose(author, fst_gen.Rate("hedges", 100), fst_gen.MeanLength(9))
+    model.save(tmp_path / "a.model")
+    expected = model.sample(5, seed=1).lines
+    monkeypatch.delattr("fst_gen.decoding.documents.decoder.calibrate")
+    monkeypatch.delattr("fst_gen.decoding.documents.decoder.fit_norm")
+    assert fst_gen.load(tmp_path / "a.model").sample(5, seed=1).lines == expected

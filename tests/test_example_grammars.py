@@ -27,15 +27,16 @@ E2E_VALUES = {
 CLAIMS = {
     "kind": r"\b(coffee shop|pub|restaurant)\b",
     "food": r"\b(Chinese|English|Fast food)\b",
-    "price": r"(\S+) price range(?! of)|price range of ((?:\w+ than )?£[\d-]+)",
-    "rating": r"(\w+) customer rating(?! of)|rating of (\d out of 5)",
+    "price": r"(\S+) price range(?! of)|price range of ((?:\w+ than )?£[\d-]+)"
+    r"|(moderate)ly priced|(high)-priced|(cheap)",
+    "rating": r"(\w+) customer rating(?! of| is)|rating (?:of|is) (\d out of 5|\w+)",
     "area": r"(city centre|riverside)",
     "family_friendly": r"(not )?(?:family|kid|child)[- ]friendly",
     "near": r"near (Café Rouge)",
     "name": r"(The Ox)",
 }
 NEUTRAL_WORDS = set(
-    "there it is a an and place called located in the area that has with serves serving "
+    "there it its is a an and place called located in the area that has with serves serving "
     "providing food customer price range".split()
 )
 
@@ -53,6 +54,7 @@ def assert_states_just(record, text):
         assert found == [record[field]] * bool(record[field]), text
         rest = re.sub(pattern, " ", rest)
     assert set(re.findall(r"\w+", rest.lower())) <= NEUTRAL_WORDS, text
+    assert not re.search(r"near Café Rouge (that|with|serving|providing|and a)", text)
     assert not re.search(r"\ba [aeiouAEIOU]|\ban [^aeiouAEIOU]|food food| [.,]|\. [a-z]", text)
 
 

@@ -5,10 +5,12 @@ import random
 from collections import Counter
 
 import arpa
+import numpy as np
 import pytest
-from document_oracles import shared_file
+from document_oracles import VALUES, WORDS, random_case, shared_file
 
-from fst_gen.api.documents import compile_ranker
+import fst_gen
+from fst_gen.api.documents import compile_grammar, compile_ranker
 from fst_gen.errors import FstGenError
 
 ARPA = """\\data\\
@@ -106,6 +108,98 @@ def test_examples_are_learnt_with_slots_for_their_values():
     ranker = compile_ranker(data=examples)
     assert ranker.slots == {"name", "food"}
     assert "indiana's" in ranker.model.words and "indian" not in ranker.model.words
+
+
+def with_slots(text, record):
+    for field in "xy":
+        text = text.replace(record[field] or "?", f"ǂ{field}")
+    return ("<s>", *text.replace(".", " .").split(), "</s>")
+
+
+def uses(words, order):
+    sizes = range(1, order + 1)
+    return Counter(words[i : i + n] for n in sizes for i in range(len(words) - n + 1))
+
+
+def plain_leanings(examples, order):
+    """The cost that leanings add to a text, by a least-squares fit for one n-gram at a time."""
+
+    def traits(record):
+        return {t for f in VALUES if record[f] for t in (f, (f, record[f]))}
+
+    had = [traits(example) for example in examples]
+    used = [uses(with_slots(example["text"], example), order) for example in examples]
+    known = [t for t in set().union(*had) if sum(t in row for row in had) >= 3]
+    rows = [[1, *(t in row for t in known)] for row in had]
+    solver = np.linalg.pinv(np.vstack([rows, math.sqrt(30) * np.eye(len(known) + 1)[1:]]))
+
+    def cost(words, record):
+        total, row = 0, [1, *(t in traits(record) for t in known)]
+        for field in VALUES:
+            if record[field] and (field, record[field]) not in known:  # as the field's mean value
+                having = [row for row, e in zip(rows, examples, strict=True) if e[field]]
+                row = np.where([0, *(t[0] == field for t in known)], np.mean(having, axis=0), row)
+        for gram, times in uses(words, order).items():
+            seen = np.array([gram in grams for grams in used])
+            if seen.sum() >= 3:
+                share = np.clip(row @ solver[:, : len(seen)] @ seen, 0, 1)
+                total += times * math.log((seen.mean() + 0.02) / (share + 0.02)) / 2
+        return total
+
+    return cost
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_leanings_rank_every_text_as_a_plain_regression_does(seed):
+    grammar, records, truths = random_case(seed, most_texts=40)
+    rng, order, examples = random.Random(seed), seed % 3 + 2, []
+    for _ in range(150):
+        record = {field: rng.choice(values[:3]) for field, values in VALUES.items()}
+        favourite = WORDS[len(record["x"] + record["z"]) % 4]
+        words = rng.choices([*WORDS, *[favourite] * 6, record["x"], record["y"]], k=4)
+        examples.append({**record, "text": " ".join(["ant", *filter(None, words), "dog."])})
+    ranker, leaning = compile_ranker(data=examples, order=order), plain_leanings(examples, order)
+
+    def cost(text, record, truth):
+        words = with_slots(text, record)
+        fluency = ranker.cost(words[1:-1]) - ranker.word_bonus * len(words)
+        return fluency + leaning(words, record) - math.log(truth[text])
+
+    n = min(map(len, truths))
+    best = fst_gen.compose(compile_grammar(text=grammar, data=records), ranker).best(n).lines
+    for index, (record, truth) in enumerate(zip(records, truths, strict=True)):
+        costs = {text: cost(text, record, truth) for text in truth}
+        found = [costs[text] for text in best[index * n : (index + 1) * n]]
+        assert found == pytest.approx(sorted(costs.values())[:n], abs=1e-4)
+
+
+def greetings():
+    """Customers are greeted by their tier, which no text prints."""
+    habits = [("gold", "Dear"), ("basic", "Hi"), ("basic", "Hi")] * 20
+    examples = [
+        {"who": f"N{n}", "Tier": t, "text": f"{w} N{n}."} for n, (t, w) in enumerate(habits)
+    ]
+    data = [{"who": "Al", "tier": tier} for tier in ("GOLD", "basic", "unheard of")]
+    return compile_grammar(text="<a> = (Dear | Hi) {who}.", data=data), compile_ranker(
+        data=examples
+    )
+
+
+def test_wording_follows_the_record_and_a_saved_model_keeps_that(tmp_path):
+    fst_gen.compose(*greetings()).save(tmp_path / "a.model")
+    assert fst_gen.load(tmp_path / "a.model").best(1).lines == ["Dear Al.", "Hi Al.", "Hi Al."]
+
+
+def test_a_value_never_seen_leaves_the_odds_as_they_were():
+    lines = fst_gen.compose(*greetings()).sample(3000, seed=1).lines
+    assert lines[6000:].count("Dear Al.") / 3000 == pytest.approx(1 / 3, abs=0.1)
+
+
+def test_leanings_in_small_blocks_and_with_no_text_left(monkeypatch):
+    monkeypatch.setattr("fst_gen.decoding.documents.leaning._MAX_CELLS", 1)
+    assert fst_gen.compose(*greetings()).best(1).lines == ["Dear Al.", "Hi Al.", "Hi Al."]
+    with pytest.raises(FstGenError, match="record 1: no text meets"):
+        fst_gen.compose(*greetings(), fst_gen.Ban("Al")).best(1)
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,11 @@ from fst_gen.authors.alternatives import AlternativesAuthor
 from fst_gen.authors.grammar.author import GrammarAuthor
 from fst_gen.authors.grammar.checks import fields_read, unused_rules
 from fst_gen.authors.grammar.syntax import Grammar
-from fst_gen.decoding.document_blocks import in_blocks
+from fst_gen.decoding.documents.blocks import in_blocks
 from fst_gen.errors import FstGenError
-from fst_gen.reviewers.fluency import TEXT_FIELD, Ranker, learn_from_records, learn_from_text
-from fst_gen.reviewers.fluency_arpa import is_arpa, parse_arpa
+from fst_gen.reviewers.fluency.arpa import is_arpa, parse_arpa
+from fst_gen.reviewers.fluency.learning import TEXT_FIELD, learn_from_records, learn_from_text
+from fst_gen.reviewers.fluency.ranker import Ranker
 from fst_gen.text.corpus import read_source, tokenize
 from fst_gen.text.files import PathLike, read_text, unix_lines
 from fst_gen.text.records import TABLE_SUFFIXES, RecordSource, read_records

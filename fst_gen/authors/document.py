@@ -32,8 +32,9 @@ SlotSpan = tuple[str, int, int]
 class Drafts:
     """All that an author can say about some records, in one acyclic lattice that they share.
 
-    Each arc from START has one unprinted label, an entrance; the paths behind a record's entrance
-    are its texts, and their weights sum to 1. BOUNDARY is only ever the last label of a run.
+    Each record has an arc from START with an unprinted label of its own, its entrance; the paths
+    behind it are its texts, and their weights sum to 1.
+    BOUNDARY is only ever the last label of a run.
     A slot's label may stand in for other records' values of the same length: see `filled`.
     """
 

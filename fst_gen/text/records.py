@@ -84,6 +84,15 @@ def as_list(value: Value) -> list[Value]:
     return [item for item in value if item] if isinstance(value, list) else [value]
 
 
+def strings_in(value: Value) -> Iterator[str]:
+    """The texts in a value, however deep. A cell that holds a list gives itself and its items."""
+    if isinstance(value, str):
+        yield from dict.fromkeys([value, *map(str, as_list(value))]) if value else ()
+    else:
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from strings_in(inner)
+
+
 def read_records(
     source: RecordSource, *, expected: Collection[str] = (), encoding: str | None = None
 ) -> Records:

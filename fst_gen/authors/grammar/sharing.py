@@ -114,7 +114,8 @@ def share(template: Template, survey: Survey, starts: Ints, rows: Ints) -> tuple
     An entrance has the index -1. A record that the template cannot describe has no entrance.
     """
     filling, graph = survey.filling, _as_lattice(template, survey)
-    entrance_keys, entrance = number_distinct(survey.key(starts, np.arange(len(rows))))
+    entrances = filling.first_entrance + np.arange(len(rows))
+    entrance_keys = survey.key(starts, np.arange(len(rows)))
     arcs, records, source, target = _explore(graph, survey, starts)
     keys, numbers = number_distinct(np.concatenate([[START, FINAL], source, target, entrance_keys]))
     source, target, entered = np.split(numbers[2:], [len(arcs), 2 * len(arcs)])
@@ -126,7 +127,7 @@ def share(template: Template, survey: Survey, starts: Ints, rows: Ints) -> tuple
     slots = np.flatnonzero(filling.slot_of[labels] >= 0)
     record_of_label = np.repeat(records, graph.run_size[arcs])
     labels[slots] = survey.shown[filling.slot_of[labels[slots]], record_of_label[slots]]
-    labels = np.concatenate([filling.first_entrance + np.arange(len(entered)), labels])
+    labels = np.concatenate([entrances, labels])
     run_size = np.concatenate([np.ones(len(entered), np.int32), graph.run_size[arcs]])
     runs = offsets_of(run_size)
     cost = np.concatenate([np.zeros(len(entered)), graph.cost[arcs]])
@@ -149,7 +150,7 @@ def share(template: Template, survey: Survey, starts: Ints, rows: Ints) -> tuple
         rows=rows,
         lattice=_renormalised(lattice),
         vocabulary=filling.vocabulary,
-        entrances=filling.first_entrance + entrance,
+        entrances=entrances,
         slot_of=filling.slot_of,
         values=filling.values,
         spans=filling.spans,

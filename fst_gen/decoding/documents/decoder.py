@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -11,24 +11,24 @@ from fst_gen.authors.document import DocumentAuthor
 from fst_gen.decoding.base import Decoder, Panel
 from fst_gen.decoding.calibrate import calibrate
 from fst_gen.decoding.choose import Calibration, Chooser
-from fst_gen.decoding.document_blocks import Block, Composer, Filter, in_blocks
-from fst_gen.decoding.document_choice import Candidates, LengthKeeper, nearest_draw
-from fst_gen.decoding.document_fit import LengthFit, fit_norm
-from fst_gen.decoding.document_picks import (
+from fst_gen.decoding.documents.blocks import Block, Composer, Filter, in_blocks
+from fst_gen.decoding.documents.choice import Candidates, LengthKeeper, nearest_draw
+from fst_gen.decoding.documents.fit import LengthFit, fit_norm
+from fst_gen.decoding.documents.picks import (
     count_paths,
     count_texts,
     distinct_paths,
     documents_of,
     normalised,
 )
-from fst_gen.decoding.document_table import MAX_LOG_WEIGHT, DocumentTable, Layered
+from fst_gen.decoding.documents.table import MAX_LOG_WEIGHT, DocumentTable, Layered
 from fst_gen.decoding.draw import Paths
 from fst_gen.errors import FstGenError
 from fst_gen.machine.lattice import FINAL
 from fst_gen.machine.openfst import to_pynini
 from fst_gen.measures.lengths import moments
 from fst_gen.progress import progress
-from fst_gen.reviewers.fluency import Ranker
+from fst_gen.reviewers.fluency.ranker import Ranker
 from fst_gen.reviewers.length import LengthCounter
 from fst_gen.text.output import Text
 from fst_gen.text.passage import Passage
@@ -53,7 +53,7 @@ class DocumentDecoder(Decoder):
         self._stored = stored
 
     def stored(self) -> Mapping[str, Any]:
-        return vars(self._fit) if self._fit else {}
+        return {"fit": self._fit and vars(self._fit), "calibration": self.calibration}
 
     @cached_property
     def _specimen(self) -> tuple[Block, Layered]:
@@ -70,7 +70,7 @@ class DocumentDecoder(Decoder):
         if not (norm := self.panel.length_norm):
             return None
         if self._stored:
-            return LengthFit(**self._stored)
+            return LengthFit(**self._stored["fit"])
         block, layered = self._specimen
 
         def expect(log_weights: Floats) -> Floats:
@@ -94,6 +94,8 @@ class DocumentDecoder(Decoder):
         reviewers, fit = self.panel.feature_reviewers, self._fit
         if not reviewers:
             return None
+        if self._stored:
+            return cast(Calibration, self._stored["calibration"])
         if fit:
             reviewers = [*reviewers, LengthKeeper(*moments(fit.expected))]
         block, table = self._specimen[0], self._specimen_table

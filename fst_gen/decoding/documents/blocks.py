@@ -11,6 +11,7 @@ import numpy as np
 
 from fst_gen.arrays import Ints, offsets_of, row_sums
 from fst_gen.authors.document import DocumentAuthor, Drafts
+from fst_gen.decoding.documents.leaning import with_leanings
 from fst_gen.errors import FstGenError, TooLargeError
 from fst_gen.labels import BOUNDARY
 from fst_gen.machine.lattice import START, Lattice
@@ -19,9 +20,10 @@ from fst_gen.machine.product import Acceptor, product
 from fst_gen.machine.semiring import TROPICAL
 from fst_gen.machine.sweep import totals
 from fst_gen.reviewers.base import FiniteStateReviewer
-from fst_gen.reviewers.fluency import Ranker
+from fst_gen.reviewers.fluency.ranker import Ranker
 from fst_gen.reviewers.length import Length, LengthCounter
 from fst_gen.reviewers.limits import MaxChars
+from fst_gen.text.records import Records
 from fst_gen.text.tokens import SPACE_BEFORE
 from fst_gen.text.vocabulary import Vocabulary
 
@@ -69,6 +71,16 @@ class Block:
                 f"One document's composed machine passes the limit of {MAX_BLOCK_ARCS:,} arcs. "
                 "Use fewer constraints, or a shorter document."
             ) from None
+
+    def ranked(self, ranker: Ranker, records: Records | None) -> "Block":
+        drafts = self.drafts
+        reading = ranker.reader(drafts.vocabulary, drafts.spans)
+        lattice = self.composed(reading).lattice
+        if ranker.leanings and records:
+            lattice = with_leanings(
+                lattice, drafts, records, ranker.leanings, reading, MAX_BLOCK_ARCS
+            )
+        return Block(drafts, lattice)
 
     def unambiguous(self) -> "Block":
         """With one path for each wording, which has the weight of all that spelled it."""
@@ -124,7 +136,7 @@ class Composer:
         block = Block(drafts, drafts.lattice)
         block = self._filtered(block.unambiguous() if unambiguous else block, self.filters)
         for ranker in self.rankers if ranked else ():
-            block = block.composed(ranker.reader(drafts.vocabulary, drafts.spans))
+            block = block.ranked(ranker, self.author.records)
         return block
 
     def checked(self, block: Block) -> Block:

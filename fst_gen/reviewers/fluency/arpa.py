@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fst_gen.errors import FstGenError
-from fst_gen.reviewers.fluency_model import MAX_ORDER, SPECIAL_WORDS, UNKNOWN, BackoffModel, Grams
+from fst_gen.reviewers.fluency.backoff import MAX_ORDER, SPECIAL_WORDS, UNKNOWN, BackoffModel, Grams
 
 MAX_GRAMS = 5_000_000
 

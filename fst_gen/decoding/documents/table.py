@@ -47,6 +47,7 @@ class Layered:
             height[lattice.source[arcs]] = number
             ahead = np.where(self.ends[arcs], 0, to_boundary[lattice.target[arcs]])
             np.maximum.at(to_boundary, lattice.source[arcs], self.step[arcs] + ahead)
+        self.height = height  # the most arcs between a state and FINAL
         self.longest = int(to_boundary.max())
         if lattice.states * (self.longest + 1) > MAX_CELLS:
             raise TooLargeError(

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fst_gen.arrays import Floats
-from fst_gen.decoding.document_table import MAX_LOG_WEIGHT
+from fst_gen.decoding.documents.table import MAX_LOG_WEIGHT
 from fst_gen.errors import FstGenError
 from fst_gen.measures.lengths import distance, moments, padded
 from fst_gen.reviewers.length import Blend, LengthNorm, MeanLength, list_lengths

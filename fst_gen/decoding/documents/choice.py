@@ -6,10 +6,10 @@ import numpy as np
 
 from fst_gen.arrays import Bools, Floats, Ints, number_distinct, offsets_of, owners, ranges
 from fst_gen.authors.document import OPEN_PHRASE
-from fst_gen.decoding.document_blocks import Block
-from fst_gen.decoding.document_fit import LengthFit
-from fst_gen.decoding.document_table import DocumentTable
-from fst_gen.decoding.document_text import passage_of
+from fst_gen.decoding.documents.blocks import Block
+from fst_gen.decoding.documents.fit import LengthFit
+from fst_gen.decoding.documents.table import DocumentTable
+from fst_gen.decoding.documents.text import passage_of
 from fst_gen.decoding.draw import Paths
 from fst_gen.labels import BOUNDARY
 from fst_gen.reviewers.base import Context, FeatureReviewer, Finding

@@ -7,9 +7,9 @@ import numpy as np
 
 from fst_gen.arrays import Array, Ints, offsets_of
 from fst_gen.authors.document import CLOSE_PHRASE, OPEN_PHRASE, DocumentAuthor
-from fst_gen.decoding.document_blocks import Block
-from fst_gen.decoding.document_table import DocumentTable, Layered
-from fst_gen.decoding.document_text import Documents, passage_of
+from fst_gen.decoding.documents.blocks import Block
+from fst_gen.decoding.documents.table import DocumentTable, Layered
+from fst_gen.decoding.documents.text import Documents, passage_of
 from fst_gen.decoding.draw import Paths
 from fst_gen.decoding.search import search
 from fst_gen.machine.lattice import Lattice

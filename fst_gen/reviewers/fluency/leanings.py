@@ -1,0 +1,127 @@
+"""How wording depends on the record, which is further off than an n-gram model can see.
+
+A record's traits are the fields that it has, and their values. Ridge regression on the traits
+predicts the share of a record's texts that use each n-gram. An n-gram then costs less by the log
+of how far that share is above its share of all the examples, or more if it is below.
+"""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import TypeVar
+
+import numpy as np
+
+from fst_gen.arrays import Floats, Ints
+from fst_gen.text.records import Record, field_key, strings_in
+
+T = TypeVar("T", bound=Hashable)
+
+Gram = tuple[int, ...]
+
+_RIDGE = 30.0  # a trait with this many examples gets about half of the effect that they show
+_SMOOTHING = 0.02  # added to both shares, so that the ratio of two rare ones says little
+_STRENGTH = 0.5  # below 1, since the n-grams that end at one word tell much the same
+_LEAST_EXAMPLES = 3
+_MOST_TRAITS = 300
+_MOST_GRAMS = 5_000
+_NEW = ":"  # after a field, the trait of having a value that is not known
+
+
+@dataclass(frozen=True, eq=False)
+class Leanings:
+    """A record's predicted shares are `base` plus the `effects` of the traits that it has."""
+
+    traits: list[str]
+    grams: Ints  # [grams, order]: words, padded in front with -1
+    usual: Floats  # [grams]: the share of all the examples that use each
+    base: Floats  # [grams]
+    effects: Floats  # [grams, traits]
+
+    @cached_property
+    def _numbers(self) -> dict[Gram, int]:
+        return {tuple(w for w in gram if w >= 0): n for n, gram in enumerate(self.grams.tolist())}
+
+    def ending(self, words: Gram) -> list[int]:
+        """The numbers of the known n-grams that these words end with."""
+        suffixes = (words[start:] for start in range(len(words)))
+        return [self._numbers[gram] for gram in suffixes if gram in self._numbers]
+
+    def kinds(self, records: Iterable[Record]) -> tuple[Floats, Ints]:
+        """The distinct sets of known traits, as 0 or 1 [kinds, traits], and each record's set."""
+        column = {trait: number for number, trait in enumerate(self.traits)}
+        sets: dict[frozenset[int], int] = {}
+
+        def known(record: Record) -> Iterator[int]:
+            for field, values in _fields(record).items():
+                if field in column:
+                    yield column[field]
+                    yield from [column[v] for v in values if v in column] or [column[field + _NEW]]
+
+        which = np.array([sets.setdefault(frozenset(known(r)), len(sets)) for r in records])
+        has = np.zeros((len(sets), len(column)))
+        for kind, traits in enumerate(sets):
+            has[kind, list(traits)] = 1
+        return has, which
+
+    def costs(self, grams: Ints, has: Floats) -> Floats:
+        """[grams, kinds]: what each use of an n-gram adds to the cost of a text."""
+        shares = (self.base[grams, None] + self.effects[grams] @ has.T).clip(0, 1)
+        ratio = (shares + _SMOOTHING) / (self.usual[grams, None] + _SMOOTHING)
+        return np.asarray(-_STRENGTH * np.log(ratio))
+
+
+def _fields(record: Record) -> dict[str, dict[str, None]]:
+    """The traits of the fields, as "price", each with those of its values, as "price: high"."""
+    fields: dict[str, dict[str, None]] = {}
+    for name, field in record.items():
+        for value in strings_in(field):
+            fields.setdefault(key := field_key(name), {})[f"{key}: {value.casefold()}"] = None
+    return fields
+
+
+def learn_leanings(records: Sequence[Record], texts: Sequence[Gram], order: int) -> Leanings | None:
+    """From examples: each a record, and the words of its text. None if nothing recurs."""
+    all_traits = [[*fields, *chain(*fields.values())] for fields in map(_fields, records)]
+    traits, traits_had = _recurring(all_traits, _MOST_TRAITS)
+    grams, grams_used = _recurring([_grams_in(text, order) for text in texts], _MOST_GRAMS)
+    if not (traits and grams):
+        return None
+    # Sums of products over the examples, which is all that the regression needs of them.
+    with_traits = np.zeros((len(traits), len(traits)))
+    with_grams = np.zeros((len(traits), len(grams)))
+    usual = np.zeros(len(grams))
+    for had, used in zip(traits_had, grams_used, strict=True):
+        with_traits[had[:, None], had] += 1
+        with_grams[had[:, None], used] += 1
+        usual[used] += 1 / len(texts)
+    count = with_traits.diagonal()
+    mean = count / len(texts)
+    effects = np.linalg.solve(
+        with_traits - np.outer(count, mean) + _RIDGE * np.eye(len(traits)),
+        with_grams - np.outer(count, usual),
+    ).T
+    base = usual - effects @ mean
+
+    # A new value tells nothing, so it has the mean effect of its field's values.
+    fields = [trait for trait in traits if ":" not in trait]
+    is_value = np.array([[trait.startswith(f"{field}:") for field in fields] for trait in traits])
+    of_new = effects @ (is_value * count[:, None] / count[[traits.index(f) for f in fields]])
+    traits += [field + _NEW for field in fields]
+    padded = np.array([(-1,) * (order - len(gram)) + gram for gram in grams], np.int32)
+    return Leanings(traits, padded, usual, base, np.hstack([effects, of_new], dtype=np.float32))
+
+
+def _grams_in(text: Gram, order: int) -> list[Gram]:
+    sizes = range(1, order + 1)
+    return list(dict.fromkeys(text[i : i + n] for n in sizes for i in range(len(text) - n + 1)))
+
+
+def _recurring(examples: list[list[T]], most: int) -> tuple[list[T], list[Ints]]:
+    """The commonest items that several examples have, and each example's numbers."""
+    counts = Counter(item for items in examples for item in items).most_common()
+    kept = [item for item, count in counts if count >= _LEAST_EXAMPLES][:most]
+    number = {item: index for index, item in enumerate(kept)}
+    return kept, [np.array([number[i] for i in items if i in number], int) for items in examples]
