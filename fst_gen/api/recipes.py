@@ -22,6 +22,7 @@ from fst_gen.reviewers.diversity import TypeTokenRatio
 from fst_gen.reviewers.length import Length, LengthHistogram, MeanLength
 from fst_gen.reviewers.limits import MaxChars, MaxCopy
 from fst_gen.reviewers.norms import Norms
+from fst_gen.reviewers.norms_file import style_names
 from fst_gen.reviewers.rates import Rate
 from fst_gen.text.files import PathLike
 from fst_gen.text.output import Format, Text
@@ -73,7 +74,7 @@ def open_author(source: PathLike, recipe: Recipe) -> Author | Model:
 
 def facts_of(path: PathLike, recipe: Recipe) -> dict[str, object]:
     """What a file holds, be it a reviewer, an author or a model."""
-    if is_reviewer_file(path):
+    if is_reviewer_file(path) or (path in style_names() and not os.path.lexists(path)):
         return reviewer_of([path], recipe).facts()
     return open_author(path, recipe).facts()
 

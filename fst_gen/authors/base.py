@@ -1,14 +1,17 @@
 """What an author is."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from fst_gen import storage
 from fst_gen.arrays import Ints
+from fst_gen.errors import FstGenError
 from fst_gen.machine.fstfile import PlainFst
-from fst_gen.machine.lattice import Lattice
-from fst_gen.machine.openfst import to_pynini, unfolded, with_symbols
+from fst_gen.machine.lattice import Lattice, backward_layers
+from fst_gen.machine.openfst import determinised, to_pynini, unfolded, with_symbols
+from fst_gen.machine.semiring import COUNTING
+from fst_gen.machine.sweep import pushed, totals
 from fst_gen.text.files import PathLike
 from fst_gen.text.tokens import Tokenizer
 from fst_gen.text.vocabulary import Vocabulary
@@ -52,6 +55,26 @@ class SentenceAuthor(Author):
     order: int | None = None  # of an n-gram model
     source: Ints | None = None  # the labels of the text that it learnt from, for --max-copy
     ambiguous: bool = False  # whether two paths may spell the same sentence
+
+    @classmethod
+    def of(cls, name: str, vocabulary: Vocabulary, lattice: Lattice) -> "SentenceAuthor":
+        """An author from any lattice whose paths end with BOUNDARY. Weights need not sum to 1."""
+        lattice = lattice.trimmed()
+        if not lattice.arcs:
+            raise FstGenError("The machine has no path from its start to a final state.")
+        still = lattice.step == 0
+        if backward_layers(lattice.source[still], lattice.target[still], lattice.states) is None:
+            raise FstGenError(
+                "The machine has a cycle of epsilons or punctuation alone, so it has endless "
+                "sentences of one length. Remove that cycle, as with rmepsilon()."
+            )
+        ambiguous = not lattice.is_deterministic()
+        if ambiguous and totals(lattice, COUNTING) is not None:
+            lattice, ambiguous = determinised(lattice, vocabulary.steps), False
+        lattice = pushed(lattice.folded())
+        return cls(
+            name, vocabulary, replace(lattice, author_cost=lattice.cost), ambiguous=ambiguous
+        )
 
     @property
     def tokenizer(self) -> Tokenizer:

@@ -8,10 +8,10 @@ from fst_gen.authors.base import SentenceAuthor
 from fst_gen.errors import FstGenError, TooLargeError
 from fst_gen.labels import BOUNDARY, EPSILON, RESERVED
 from fst_gen.machine.fstfile import PlainFst
-from fst_gen.machine.lattice import FINAL, START, Lattice, backward_layers
-from fst_gen.machine.openfst import determinised, to_lattice, to_pynini, unfolded
+from fst_gen.machine.lattice import FINAL, START, Lattice
+from fst_gen.machine.openfst import to_lattice, to_pynini, unfolded
 from fst_gen.machine.semiring import COUNTING
-from fst_gen.machine.sweep import pushed, totals
+from fst_gen.machine.sweep import totals
 from fst_gen.text.corpus import Source, tokenize_sources
 from fst_gen.text.tokens import TOKENIZERS, Tokenizer, clean
 from fst_gen.text.vocabulary import Vocabulary
@@ -23,22 +23,9 @@ def import_fst(fst: PlainFst, name: str) -> SentenceAuthor:
     """Each symbol is a token, a final state ends the sentence, and weights are read as −ln p."""
     try:
         vocabulary, lattice = _of_bytes(fst) if fst.symbols is None else _of_symbols(fst)
-        if not lattice.arcs:
-            raise FstGenError("The machine has no path from its start to a final state.")
-        still = lattice.step == 0
-        if backward_layers(lattice.source[still], lattice.target[still], lattice.states) is None:
-            raise FstGenError(
-                "The machine has a cycle of epsilons or punctuation alone, so it has endless "
-                "sentences of one length. Remove that cycle, as with rmepsilon()."
-            )
-        ambiguous = not lattice.is_deterministic()
-        if ambiguous and totals(lattice, COUNTING) is not None:
-            lattice, ambiguous = determinised(lattice, vocabulary.steps), False
-        lattice = pushed(lattice.folded())[0]
+        return SentenceAuthor.of(name, vocabulary, lattice)
     except FstGenError as error:
         raise FstGenError(f"{name}: {error}") from error
-    lattice = replace(lattice, author_cost=lattice.cost)
-    return SentenceAuthor(name, vocabulary, lattice, ambiguous=ambiguous)
 
 
 def _of_symbols(fst: PlainFst) -> tuple[Vocabulary, Lattice]:
@@ -88,4 +75,4 @@ def _of_bytes(fst: PlainFst) -> tuple[Vocabulary, Lattice]:
     source[passage.offsets[:-1]], cost[passage.offsets[:-1]] = START, costs
     target[passage.offsets[1:] - 1] = FINAL
     lattice = Lattice.from_arcs(source, passage.labels, target, cost, passage.vocabulary.steps)
-    return passage.vocabulary, lattice.trimmed()
+    return passage.vocabulary, lattice

@@ -107,4 +107,4 @@ def _unigram_lattice(corpus: Corpus, weights: Floats | None) -> Lattice:
         np.concatenate([[first], target, target[words]]),
         np.concatenate([[1], count, count[words]]),
     )
-    return pushed(lattice.trimmed())[0]
+    return pushed(lattice.trimmed())

@@ -32,7 +32,8 @@ class Composition:
 
     author: SentenceAuthor
     lattice: Lattice
-    wide: Sequence[WideReviewer] = ()  # not in the lattice, so still to be enforced
+    walked: Lattice  # the same, in the shape that is quickest to walk; tables and paths use this
+    wide: Sequence[WideReviewer]  # not in the lattice, so still to be enforced
 
     @classmethod
     def of(cls, author: SentenceAuthor, reviewers: Sequence[FiniteStateReviewer]) -> "Composition":
@@ -48,13 +49,8 @@ class Composition:
                     lattice = product(lattice, acceptor, max_arcs=_SMALL_PRODUCT_ARCS)
                     wide.pop()
         if lattice is not author.lattice and lattice.arcs:
-            lattice = pushed(lattice)[0]
-        return cls(author, lattice, wide)
-
-    @cached_property
-    def walked(self) -> Lattice:
-        """The lattice in the shape that is quickest to walk. Tables and paths refer to this one."""
-        return narrowed(self.lattice)
+            lattice = pushed(lattice)
+        return cls(author, lattice, narrowed(lattice), wide)
 
     @cached_property
     def by_length(self) -> Table:

@@ -96,7 +96,7 @@ def eager_fst(composition: Composition, weights: Floats) -> "pynini.Fst":
 
     author, lattice = composition.author, composition.lattice
     if composition.wide:
-        whole = pushed(_whole(composition, weights, "build the whole machine"))[0]
+        whole = pushed(_whole(composition, weights, "build the whole machine"))
         return to_pynini(author.plain_fst(whole))
     fst = to_pynini(author.plain_fst(lattice))
     if len(weights) == 1:

@@ -48,7 +48,7 @@ class SentenceDecoder(Decoder):
         self._calibration: Calibration | None = stored.get("calibration")
         if stored:
             wide = [self.constraints[index] for index in stored["wide"]]
-            self.composition = Composition(author, stored["lattice"] or author.lattice, wide)
+            self.composition = Composition(author, stored["lattice"], stored["walked"], wide)
             self.composition.by_length.restore(stored["rows"], stored["log_scale"])
         else:
             self.composition = Composition.of(author, self.constraints)
@@ -58,7 +58,8 @@ class SentenceDecoder(Decoder):
         table = composition.by_length
         table.extend(len(self._probs) - 2)
         return {
-            "lattice": None if composition.lattice is self.author.lattice else composition.lattice,
+            "lattice": composition.lattice,
+            "walked": composition.walked,
             "wide": [self.constraints.index(reviewer) for reviewer in composition.wide],
             "rows": table.rows,
             "log_scale": table.log_scale,

@@ -69,8 +69,8 @@ def _extrapolated(sweeps: list[Floats]) -> Floats:
     return mixed if (mixed >= last / 2).all() else last
 
 
-def pushed(lattice: Lattice) -> tuple[Lattice, float]:
-    """The same distribution with each state's weights summing to 1, and the cost taken out."""
+def pushed(lattice: Lattice) -> Lattice:
+    """The same distribution with each state's weights summing to 1."""
     total = totals(lattice, PROBABILITY)
     if total is None or not (np.isfinite(total).all() and total.all()):
         raise FstGenError(
@@ -79,7 +79,7 @@ def pushed(lattice: Lattice) -> tuple[Lattice, float]:
         )
     to_go = -np.log(total)
     cost = lattice.cost + to_go[lattice.target] - to_go[lattice.source]
-    return lattice.with_cost(cost), float(to_go[START])
+    return lattice.with_cost(cost)
 
 
 class Table:
