@@ -49,6 +49,14 @@ def invented_records(count, share_empty):
     ]
 
 
+def write_records(scratch, count):
+    with (path := scratch / "records.csv").open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, ["name", *VALUES])
+        writer.writeheader()
+        writer.writerows(invented_records(count, share_empty=0.3))
+    return path
+
+
 def held_out_bleu(examples):
     """BLEU by least number of fields. No name is both described and in the ranker's examples."""
     references = defaultdict(list)
@@ -71,7 +79,7 @@ def held_out_bleu(examples):
     return {fields: bleu(fields) for fields in (1, 6, 7)}
 
 
-def e2e_rows(folder):
+def e2e_rows(folder, scratch):
     records, examples = folder / "records.csv", folder / "examples.csv"
     with examples.open(encoding="utf-8", newline="") as file:
         bleu = held_out_bleu(list(csv.DictReader(file)))
@@ -83,6 +91,11 @@ def e2e_rows(folder):
     ranked = ("--rank-with", examples, "--decode", "best", "--format", "jsonl")
     seconds, _ = command(FST_GEN, "generate", RESTAURANT, "--data", records, *ranked)
     yield Row("its 547 records, ranked, whole command", seconds, "s", at_most=10)
+
+    many = write_records(scratch, 10_000)
+    seconds, memory = command(FST_GEN, "generate", RESTAURANT, "--data", many, *ranked, repeats=1)
+    name = "10,000 invented records, ranked, whole command"
+    yield Row(name, 10_000 / seconds, "a sec.", 1_000, detail=f"{seconds:.1f} s, {memory:.0f} MB")
 
     author = fst_gen.compile_grammar(RESTAURANT, data=records)
     for target in (8, 18):
@@ -121,16 +134,12 @@ def with_fst_gen(records):
 
 def rows(corpora, scratch):
     if (folder := corpora.parent / "e2e").is_dir():
-        yield from e2e_rows(folder)
+        yield from e2e_rows(folder, scratch)
     else:
         print(f"  There is no {folder}, so the rows on the E2E data are left out.")
 
     for count in (10_000, 100_000):
-        with (scratch / "records.csv").open("w", encoding="utf-8", newline="") as file:
-            writer = csv.DictWriter(file, ["name", *VALUES])
-            writer.writeheader()
-            writer.writerows(invented_records(count, share_empty=0.3))
-        options = ("--data", scratch / "records.csv", "--mean-length", 8)
+        options = ("--data", write_records(scratch, count), "--mean-length", 8)
         seconds, memory = command(FST_GEN, "generate", RESTAURANT, *options, repeats=1)
         name = f"{count:,} records under a length norm, whole command"
         yield Row(

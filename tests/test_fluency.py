@@ -195,6 +195,14 @@ def test_a_value_never_seen_leaves_the_odds_as_they_were():
     assert lines[6000:].count("Dear Al.") / 3000 == pytest.approx(1 / 3, abs=0.1)
 
 
+def test_the_leanings_of_two_rankers_add_up():
+    author, ranker = greetings()
+    once, twice = (fst_gen.compose(author, *[ranker] * n).sample(4000, seed=1) for n in (1, 2))
+    dear = [text.lines[:4000].count("Dear Al.") / 4000 for text in (once, twice)]
+    odds = dear[0] / (1 - dear[0])
+    assert dear[0] > 0.6 and dear[1] == pytest.approx(odds**2 / (1 + odds**2), abs=0.02)
+
+
 def test_leanings_in_small_blocks_and_with_no_text_left(monkeypatch):
     monkeypatch.setattr("fst_gen.decoding.documents.leaning._MAX_CELLS", 1)
     assert fst_gen.compose(*greetings()).best(1).lines == ["Dear Al.", "Hi Al.", "Hi Al."]

@@ -175,3 +175,9 @@ def test_damaged_grammars_give_a_message_or_work():
         except FstGenError:
             refused += 1
     assert 30 < refused < 150
+
+
+def test_a_missing_column_is_not_called_empty():
+    author = compile_grammar(text="once: city\n<a> = {city} is {sky}.", data={"sky": "grey"})
+    with pytest.raises(FstGenError, match="no record has a field city"):
+        author.to_fst()

@@ -58,6 +58,8 @@ def test_every_form_gives_the_same_values(tmp_path, name, content):
         ("a.jsonl", '{"city": "a"}\n{"city": b}', "a.jsonl:2:10: this is not JSON"),
         ("a.jsonl", '{"city": "a"}\n\n7', "a.jsonl:3: a record must have named fields"),
         ("a.json", '{"city": "\\ud800"}', "half a character"),
+        ("a.json", '[{"city": "Ely"}, ]', "no comma before a closing bracket"),
+        ("a.jsonl", '// towns\n{"city": "Ely"}', "no comments"),
         ("a.json", "[" * 100_000, "nested 20 deep"),
     ],
     ids=lambda value: value[:20],

@@ -148,7 +148,7 @@ def _decoder(author: Author, panel: Panel, stored: Mapping[str, Any]) -> Decoder
     if isinstance(author, SentenceAuthor):
         return SentenceDecoder(author, panel, stored)
     from fst_gen.authors.document import DocumentAuthor  # not needed for plain text
-    from fst_gen.decoding.documents import DocumentDecoder
+    from fst_gen.decoding.documents.decoder import DocumentDecoder
 
     if isinstance(author, DocumentAuthor):
         return DocumentDecoder(author, panel, stored)

@@ -2,14 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fst_gen.arrays import Ints
 from fst_gen.authors.base import Author
-from fst_gen.errors import FstGenError
+from fst_gen.errors import FstGenError, TooLargeError
 from fst_gen.labels import BOUNDARY, RESERVED
 from fst_gen.machine.fstfile import PlainFst
 from fst_gen.machine.lattice import START, Lattice
@@ -26,6 +26,12 @@ OPEN_PHRASE, CLOSE_PHRASE = 2, 3  # unprinted labels around a marked noun phrase
 
 SlotSpan = tuple[str, int, int]
 """A field, and where its value starts and ends in a string."""
+
+
+def check_block_size(size: int, limit: int, records: int) -> None:
+    """Asks for fewer records at a time. What a single one needs has limits of its own."""
+    if size > limit and records > 1:
+        raise TooLargeError(f"These {records:,} records do not fit in one lattice. Use fewer.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,12 +52,21 @@ class Drafts:
     values: Ints  # [slots, records]: labels
     spans: Mapping[int, tuple[SlotSpan, ...]]  # by label, within its token
 
-    def starts(self, lattice: Lattice) -> Ints:
-        """Each record's first state in a lattice made from this one; -1 if it has no path left."""
+    def part(self, records: Ints) -> "Drafts":
+        """The drafts of some of the records, in the same lattice."""
+        rows, entrances = self.rows[records], self.entrances[records]
+        return replace(self, rows=rows, entrances=entrances, values=self.values[:, records])
+
+    def entering(self, lattice: Lattice) -> Ints:
+        """Each record's arc from START in a lattice made from this one; -1 if it has no path."""
         arcs = lattice.arcs_from(np.array([START]))
-        behind = np.full(len(self.vocabulary), -1)
-        behind[lattice.labels[lattice.run_start[arcs]]] = lattice.target[arcs]
-        return behind[self.entrances]
+        arc_of_label = np.full(len(self.vocabulary), -1)
+        arc_of_label[lattice.labels[lattice.run_start[arcs]]] = arcs
+        return arc_of_label[self.entrances]
+
+    def starts(self, lattice: Lattice) -> Ints:
+        """The state behind each of those arcs, or -1."""
+        return np.append(lattice.target[: lattice.degree[START]], -1)[self.entering(lattice)]
 
     def filled(self, labels: Ints, record_of_label: Ints) -> Ints:
         """The labels with each stand-in replaced by its own record's value."""

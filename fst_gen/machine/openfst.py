@@ -102,7 +102,13 @@ def _arcs_without_epsilons(fst: PlainFst) -> int:
     return int(np.minimum(reached, len(empty)).sum())
 
 
-def determinised(lattice: Lattice, label_steps: Ints, *, weighted: bool = True) -> Lattice:
+def determinised(
+    lattice: Lattice,
+    label_steps: Ints,
+    *,
+    weighted: bool = True,
+    max_states: int = MAX_DETERMINISED_STATES,
+) -> Lattice:
     """One path for each string, with the sum of its weights. If `weighted`, must be acyclic."""
     import pynini
 
@@ -113,15 +119,15 @@ def determinised(lattice: Lattice, label_steps: Ints, *, weighted: bool = True) 
         result = None
     elif weighted:
         without_epsilons = from_pynini(to_pynini(plain, "log64").rmepsilon(delta=1e-12))
-        result = weighted_subsets(without_epsilons, MAX_DETERMINISED_STATES)
+        result = weighted_subsets(without_epsilons, max_states)
     else:
         # OpenFst stops at a size only on what it knows to be an acceptor; projecting tells it.
         bare = to_pynini(replace(plain, cost=np.zeros_like(plain.cost)), "standard")
-        cut = pynini.determinize(bare.rmepsilon().project("input"), nstate=MAX_DETERMINISED_STATES)
-        result = from_pynini(cut) if cut.num_states() < MAX_DETERMINISED_STATES else None
+        cut = pynini.determinize(bare.rmepsilon().project("input"), nstate=max_states)
+        result = from_pynini(cut) if cut.num_states() < max_states else None
     if result is None:
         raise TooLargeError(
-            f"Telling this machine's texts apart takes over {MAX_DETERMINISED_STATES:,} states. "
+            f"Telling this machine's texts apart takes over {max_states:,} states. "
             "Make it less ambiguous, or smaller."
         )
     return to_lattice(result, label_steps)

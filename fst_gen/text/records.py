@@ -134,7 +134,7 @@ def json_objects(text: str, source: str) -> Iterator[tuple[str, Any]]:
             begun = f" in the record that starts on line {line}" if error.lineno != line else ""
             raise FstGenError(
                 f"{source}:{error.lineno}:{error.colno}: this is not JSON{begun} "
-                f"({error.msg}). Correct it, or save the file again."
+                f"({_json_fault(error)}). Correct it, or save the file again."
             ) from None
         except RecursionError:
             raise _too_deep(f"{source}:{line}") from None
@@ -143,6 +143,15 @@ def json_objects(text: str, source: str) -> Iterator[tuple[str, Any]]:
         else:
             yield f"{source}:{line}", value
         line += text.count("\n", start.start(), offset)
+
+
+def _json_fault(error: json.JSONDecodeError) -> str:
+    """The parser's own words, except for the two habits that other notations allow."""
+    if error.doc.startswith(("//", "/*", "#"), error.pos):
+        return "it allows no comments"
+    if error.doc.startswith(("]", "}"), error.pos) and error.doc[: error.pos].rstrip()[-1:] == ",":
+        return "it allows no comma before a closing bracket"
+    return error.msg
 
 
 def _unwrapped(

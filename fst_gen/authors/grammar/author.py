@@ -141,7 +141,10 @@ class GrammarAuthor(DocumentAuthor):
         causes = []
         for path in dict.fromkeys(path for question in nearest for path in question.paths):
             value = batch.column(path).values[0]
-            causes.append(f"{written(path)} is {repr(value) if value else 'empty'}")
+            if self.records and path[0] not in self.records.fields:
+                causes.append(f"no record has a field {path[0]}")
+            else:
+                causes.append(f"{written(path)} is {repr(value) if value else 'empty'}")
         if causes:
             return FstGenError(
                 f"{self.place(row)}: {self.name} has no wording for this record, because "

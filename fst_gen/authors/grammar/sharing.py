@@ -11,11 +11,10 @@ from dataclasses import replace
 import numpy as np
 
 from fst_gen.arrays import Array, Bools, Ints, number_distinct, offsets_of, row_sums
-from fst_gen.authors.document import Drafts
+from fst_gen.authors.document import Drafts, check_block_size
 from fst_gen.authors.grammar.filling import Filling
 from fst_gen.authors.grammar.questions import Batch, Question
 from fst_gen.authors.grammar.template import Template
-from fst_gen.errors import TooLargeError
 from fst_gen.machine.lattice import FINAL, START, Lattice
 from fst_gen.text.records import FieldPath
 
@@ -36,7 +35,7 @@ class Survey:
         self._traits: dict[Subject, list[Array]] = defaultdict(list)
 
         conditions = {questions: 0 for *_, questions, _ in self.arcs}
-        _check_size(len(conditions) * len(batch), _MAX_CELLS, len(batch))
+        check_block_size(len(conditions) * len(batch), _MAX_CELLS, len(batch))
         self.answers: dict[Question, Bools] = {}
         self.holds = np.ones((len(conditions), len(batch)), bool)
         for number, questions in enumerate(conditions):
@@ -57,7 +56,7 @@ class Survey:
             self._traits[filling.paths[slot]].append(which)
 
         views, self._view = np.unique(self._subjects_ahead(template), return_inverse=True)
-        _check_size(len(views) * len(batch), _MAX_CELLS, len(batch))
+        check_block_size(len(views) * len(batch), _MAX_CELLS, len(batch))
         self._kind = self._kinds(views.tolist())
         self._first_key = offsets_of((self._kind.max(axis=1) + 1)[self._view])
         self.keys = int(self._first_key[-1])
@@ -100,12 +99,6 @@ def _refined(kinds: Ints, *traits: Array) -> Ints:
     for trait in traits:
         kinds = number_distinct(kinds * (int(trait.max()) + 1) + trait)[1]
     return kinds
-
-
-def _check_size(size: int, limit: int, records: int) -> None:
-    """One record never needs more than the template, which has limits of its own."""
-    if size > limit and records > 1:
-        raise TooLargeError(f"These {records:,} records do not fit in one lattice. Use fewer.")
 
 
 def share(template: Template, survey: Survey, starts: Ints, rows: Ints) -> tuple[Drafts, Ints]:
@@ -178,7 +171,7 @@ def _as_lattice(template: Template, survey: Survey) -> Lattice:
 def _explore(graph: Lattice, survey: Survey, states: Ints) -> tuple[Ints, ...]:
     """The arcs that records can take: template arc, one such record, source key, target key."""
     batch_size = len(states)
-    _check_size(survey.keys, _MAX_CELLS, batch_size)
+    check_block_size(survey.keys, _MAX_CELLS, batch_size)
     seen = np.zeros(survey.keys, bool)
     records: Ints = np.arange(batch_size)
     keys = survey.key(states, records)
@@ -190,7 +183,7 @@ def _explore(graph: Lattice, survey: Survey, states: Ints) -> tuple[Ints, ...]:
         states, records = states[unseen[first]], records[unseen[first]]
         degree = graph.degree[states]
         explored += int(degree.sum())
-        _check_size(explored, _MAX_ARCS, batch_size)
+        check_block_size(explored, _MAX_ARCS, batch_size)
         arcs, records = graph.arcs_from(states), np.repeat(records, degree)
         allowed = survey.holds[survey.condition[arcs], records]
         arcs, records, sources = arcs[allowed], records[allowed], np.repeat(keys, degree)[allowed]

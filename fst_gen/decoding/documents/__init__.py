@@ -4,7 +4,3 @@
 the record. `fit` finds the weights of a length norm, using the `table` that also draws. `choice`
 and `picks` select paths, and `text` prints them.
 """
-
-from fst_gen.decoding.documents.decoder import DocumentDecoder
-
-__all__ = ["DocumentDecoder"]

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -11,11 +11,11 @@ import numpy as np
 
 from fst_gen.arrays import Ints, offsets_of, row_sums
 from fst_gen.authors.document import DocumentAuthor, Drafts
-from fst_gen.decoding.documents.leaning import with_leanings
+from fst_gen.decoding.documents.leaning import Leaner
 from fst_gen.errors import FstGenError, TooLargeError
 from fst_gen.labels import BOUNDARY
 from fst_gen.machine.lattice import START, Lattice
-from fst_gen.machine.openfst import determinised
+from fst_gen.machine.openfst import MAX_DETERMINISED_STATES, determinised
 from fst_gen.machine.product import Acceptor, product
 from fst_gen.machine.semiring import TROPICAL
 from fst_gen.machine.sweep import totals
@@ -23,7 +23,6 @@ from fst_gen.reviewers.base import FiniteStateReviewer
 from fst_gen.reviewers.fluency.ranker import Ranker
 from fst_gen.reviewers.length import Length, LengthCounter
 from fst_gen.reviewers.limits import MaxChars
-from fst_gen.text.records import Records
 from fst_gen.text.tokens import SPACE_BEFORE
 from fst_gen.text.vocabulary import Vocabulary
 
@@ -32,6 +31,9 @@ Filter = FiniteStateReviewer | Length
 
 MAX_BLOCK_RECORDS = 16_384
 MAX_BLOCK_ARCS = 4_000_000
+# Records share most states, so a block that may be somewhat larger than one document saves much.
+_MAX_BLOCK_STATES = 1_000_000
+_STATES_FOR_EACH_MORE = 200
 
 
 def in_blocks(rows: Ints, work: Callable[[Ints], T]) -> Iterator[T]:
@@ -72,19 +74,11 @@ class Block:
                 "Use fewer constraints, or a shorter document."
             ) from None
 
-    def ranked(self, ranker: Ranker, records: Records | None) -> "Block":
-        drafts = self.drafts
-        reading = ranker.reader(drafts.vocabulary, drafts.spans)
-        lattice = self.composed(reading).lattice
-        if ranker.leanings and records:
-            lattice = with_leanings(
-                lattice, drafts, records, ranker.leanings, reading, MAX_BLOCK_ARCS
-            )
-        return Block(drafts, lattice)
-
     def unambiguous(self) -> "Block":
         """With one path for each wording, which has the weight of all that spelled it."""
-        lattice = determinised(self.drafts.unmarked(self.lattice), self.drafts.vocabulary.steps)
+        most = MAX_DETERMINISED_STATES + _STATES_FOR_EACH_MORE * (len(self) - 1)
+        unmarked, steps = self.drafts.unmarked(self.lattice), self.drafts.vocabulary.steps
+        lattice = determinised(unmarked, steps, max_states=min(most, _MAX_BLOCK_STATES))
         entered = np.zeros(lattice.states, bool)
         entered[lattice.target[lattice.source == START]] = True
         return Block(self.drafts, lattice.folded(keep=entered))
@@ -123,27 +117,48 @@ class Composer:
             ranker.slots >= self.author.printed_fields for ranker in self.rankers
         )
 
-    def block(
+    def blocks(
         self,
         rows: Ints,
+        finish: Callable[[Block], T],
         *,
         own_values: bool = False,
         unambiguous: bool = False,
-        ranked: bool = True,
-    ) -> Block:
-        """The composed drafts of some records. A record may be left with no path: see `checked`."""
+    ) -> Iterator[T]:
+        """The composed drafts of the rows, in order, in blocks small enough for `finish` too."""
+
+        def compose(some: Ints) -> Iterable[T]:
+            block = self.filtered(some, own_values=own_values, unambiguous=unambiguous)
+            for row in some[block.starts < 0]:
+                raise self._impossible(int(row))
+            return self._ranked(block, finish)
+
+        return itertools.chain.from_iterable(in_blocks(rows, compose))
+
+    def filtered(self, rows: Ints, *, own_values: bool, unambiguous: bool = False) -> Block:
+        """What the constraints leave of some records' drafts, which may be no path at all."""
         drafts = self.author.drafts(rows, stand_ins=not (own_values or self.reads_values))
         block = Block(drafts, drafts.lattice)
-        block = self._filtered(block.unambiguous() if unambiguous else block, self.filters)
-        for ranker in self.rankers if ranked else ():
-            block = block.ranked(ranker, self.author.records)
-        return block
+        return self._filtered(block.unambiguous() if unambiguous else block, self.filters)
 
-    def checked(self, block: Block) -> Block:
-        """The block, if every record in it has a text."""
-        for row in block.drafts.rows[block.starts < 0]:
-            raise self._impossible(int(row))
-        return block
+    def _ranked(self, block: Block, finish: Callable[[Block], T]) -> Iterable[T]:
+        drafts, records, leaning = block.drafts, self.author.records, []
+        for ranker in self.rankers:
+            reading = ranker.reader(drafts.vocabulary, drafts.spans)
+            block = block.composed(reading)
+            if ranker.leanings:
+                leaning.append((ranker.leanings, reading))
+        if not (leaning and records):
+            return [finish(block)]
+        # Leanings end the sharing. So they come last, and the block is divided again for them.
+        leaner = Leaner(block.lattice, leaning)
+
+        def lean(some: Ints) -> T:
+            part = drafts.part(some)
+            described = [records.rows[row] for row in part.rows.tolist()]
+            return finish(Block(part, leaner.lattice(part, described, MAX_BLOCK_ARCS)))
+
+        return in_blocks(np.arange(len(block)), lean)
 
     def _filtered(self, block: Block, filters: Sequence[Filter]) -> Block:
         vocabulary = block.drafts.vocabulary

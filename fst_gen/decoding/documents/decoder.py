@@ -1,7 +1,7 @@
 """The decoder for document authors: norms are fitted over the batch; texts keep its order."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -58,11 +58,14 @@ class DocumentDecoder(Decoder):
     @cached_property
     def _specimen(self) -> tuple[Block, Layered]:
         """The whole batch if it is small, or else a random part of it that fits in one block."""
+        if len(self._rows) <= _FITTING_RECORDS:
+            whole = next(self._composer.blocks(self._rows, self._layered))
+            if len(whole[0]) == len(self._rows):
+                return whole
         rows = np.random.default_rng(0).permutation(self._rows)[:_FITTING_RECORDS]
-        return next(in_blocks(rows, lambda part: self._layered(np.sort(part))))
+        return next(self._composer.blocks(rows, self._layered))
 
-    def _layered(self, rows: Ints) -> tuple[Block, Layered]:
-        block = self._composer.checked(self._composer.block(rows))
+    def _layered(self, block: Block) -> tuple[Block, Layered]:
         return block, Layered(block.lattice, counting=self.panel.length_norm is not None)
 
     @cached_property
@@ -136,7 +139,7 @@ class DocumentDecoder(Decoder):
         if len(self._rows) <= _FITTING_RECORDS and len(self._specimen[0]) == len(self._rows):
             yield self._specimen[0], self._specimen_table
             return
-        for block, layered in in_blocks(self._rows, self._layered):
+        for block, layered in self._composer.blocks(self._rows, self._layered):
             yield block, self._table(layered)
 
     def best(self, n: int) -> Iterator[Text]:
@@ -148,7 +151,7 @@ class DocumentDecoder(Decoder):
     ) -> Iterator[Text]:
         """For each record, n texts that differ: the best, or drawn without replacement."""
         k = chooser.calibration.k if chooser else 1
-        for block in in_blocks(self._rows, partial(self._eager, unambiguous=True)):
+        for block in self._composer.blocks(self._rows, self._eager, unambiguous=True):
             if n > 1:
                 self._require(n, block, count_paths(block))
             found = distinct_paths(block, n * k, rng)
@@ -162,10 +165,8 @@ class DocumentDecoder(Decoder):
                 paths = offered.joined(chooser.choose(offered.passage(block, who), rng))
             yield documents_of(self.author, block, who, paths)
 
-    def _eager(self, rows: Ints, *, unambiguous: bool = False, own_values: bool = False) -> Block:
-        """A block composed with the length norm too."""
-        block = self._composer.block(rows, unambiguous=unambiguous, own_values=own_values)
-        block = self._composer.checked(block)
+    def _eager(self, block: Block) -> Block:
+        """The block composed with the length norm too."""
         if not self._fit:
             return block
         weights = np.exp(self._fit.log_weights.clip(-MAX_LOG_WEIGHT, MAX_LOG_WEIGHT))
@@ -186,11 +187,11 @@ class DocumentDecoder(Decoder):
         return sum(in_blocks(self._rows, self._count))
 
     def _count(self, rows: Ints) -> int:
-        return sum(count_texts(self._composer.block(rows, own_values=True, ranked=False)))
+        return sum(count_texts(self._composer.filtered(rows, own_values=True)))
 
     def to_fst(self) -> "pynini.Fst":
         self.panel.require_finite_state("an .fst file")
-        block = self._eager(self.author.only_row(), own_values=True)
+        block = next(self._composer.blocks(self.author.only_row(), self._eager, own_values=True))
         return to_pynini(block.drafts.plain_fst(normalised(block.lattice)))
 
 

@@ -6,7 +6,7 @@ of how far that share is above its share of all the examples, or more if it is b
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -49,26 +49,16 @@ class Leanings:
         suffixes = (words[start:] for start in range(len(words)))
         return [self._numbers[gram] for gram in suffixes if gram in self._numbers]
 
-    def kinds(self, records: Iterable[Record]) -> tuple[Floats, Ints]:
-        """The distinct sets of known traits, as 0 or 1 [kinds, traits], and each record's set."""
-        column = {trait: number for number, trait in enumerate(self.traits)}
-        sets: dict[frozenset[int], int] = {}
-
-        def known(record: Record) -> Iterator[int]:
+    def costs(self, grams: Ints, records: Sequence[Record]) -> Floats:
+        """[grams, records]: what each use of an n-gram adds to the cost of a record's text."""
+        row = {trait: number for number, trait in enumerate(self.traits)}
+        has = np.zeros((len(row), len(records)))
+        for index, record in enumerate(records):
             for field, values in _fields(record).items():
-                if field in column:
-                    yield column[field]
-                    yield from [column[v] for v in values if v in column] or [column[field + _NEW]]
-
-        which = np.array([sets.setdefault(frozenset(known(r)), len(sets)) for r in records])
-        has = np.zeros((len(sets), len(column)))
-        for kind, traits in enumerate(sets):
-            has[kind, list(traits)] = 1
-        return has, which
-
-    def costs(self, grams: Ints, has: Floats) -> Floats:
-        """[grams, kinds]: what each use of an n-gram adds to the cost of a text."""
-        shares = (self.base[grams, None] + self.effects[grams] @ has.T).clip(0, 1)
+                if field in row:
+                    known = [value for value in values if value in row] or [field + _NEW]
+                    has[[row[trait] for trait in (field, *known)], index] = 1
+        shares = (self.base[grams, None] + self.effects[grams] @ has).clip(0, 1)
         ratio = (shares + _SMOOTHING) / (self.usual[grams, None] + _SMOOTHING)
         return np.asarray(-_STRENGTH * np.log(ratio))
 

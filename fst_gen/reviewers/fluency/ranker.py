@@ -1,5 +1,6 @@
 """The reviewer itself, and its model as an acceptor over an author's labels."""
 
+import functools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -90,22 +91,26 @@ class Reading(Acceptor[History]):
 
         A move lists each word of an arc, with the history before it. Only for `whole_documents`.
         """
+        assert self.alike is not None
+        advance = functools.cache(self._ranker.model.advance)
         moves: list[list[Gram]] = []
-        made: dict[tuple[History, Gram], tuple[int, History]] = {}
-        history_at, move_of_arc = {START: self.start}, []
+
+        @functools.cache
+        def move(history: History, labels: tuple[int, ...], is_last: bool) -> tuple[int, History]:
+            moves.append([])
+            for word in [word for label in labels for word in self._words[label]] + [END] * is_last:
+                moves[-1].append((*history, word))
+                history = advance(history, word)[0]
+            return len(moves) - 1, history
+
         # A product numbers its states as it reaches them, so each history is known in time.
-        ends = (lattice.source, lattice.target, lattice.run_start, lattice.run_size)
-        labels = lattice.labels.tolist()
-        for source, target, start, size in zip(*(part.tolist() for part in ends), strict=True):
-            words = sum((self._words[label] for label in labels[start : start + size]), ())
-            key = history_at[source], (*words, END) if target == FINAL else words
-            if key not in made:
-                history, grams = key[0], []
-                for word in key[1]:
-                    grams.append((*history, word))
-                    history = self._ranker.model.advance(history, word)[0]
-                made[key] = len(moves), history
-                moves.append(grams)
-            move, history_at[target] = made[key]
-            move_of_arc.append(move)
+        history_at, move_of_arc = {START: self.start}, []
+        pool, run_end = (
+            tuple(self.alike[lattice.labels].tolist()),
+            lattice.run_start + lattice.run_size,
+        )
+        arcs = (lattice.source, lattice.target, lattice.run_start, run_end)
+        for source, target, start, end in zip(*(part.tolist() for part in arcs), strict=True):
+            number, history_at[target] = move(history_at[source], pool[start:end], target == FINAL)
+            move_of_arc.append(number)
         return moves, np.array(move_of_arc, np.int64)
