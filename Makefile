@@ -26,6 +26,7 @@ help: ## List these targets
 $(VENV)/.installed: $(HERE)/pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable $(HERE)
+	$(BIN)/python -m compileall -q $(HERE)/fst_gen
 	@touch $@
 
 $(VENV)/.installed-%: $(VENV)/.installed

@@ -208,4 +208,5 @@ def write_blocks(model: Model, blocks: Iterable[Text], run: Run, file: BinaryIO)
         file.write(block.formatted(run.format).encode())  # type: ignore[arg-type]
         tally = tally or model.tally()
         tally.add(block.passage)
+        del block  # or it would stay in memory while the next is drawn
     return tally or model.tally()

@@ -1,5 +1,7 @@
 """The `fst-gen` command. Each subcommand imports what it needs only when it runs."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -61,6 +63,9 @@ def _root(
 def main(commands: typer.Typer = app) -> None:
     logging.getLogger("fst_gen").addHandler(Notices())
     show_progress.set(True)
+    # A run makes many small objects and few cycles; collecting as it starts up only costs time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     # The matrices here are small, so a pool of BLAS threads only slows the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]

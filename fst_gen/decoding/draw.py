@@ -32,13 +32,13 @@ class Paths:
         """From (walkers, the arc that each took), in the order of the moves."""
         taken = np.zeros(walkers, np.int64)
         for who, _ in moves:
-            taken[who] += 1
+            np.add.at(taken, who, 1)
         offsets = offsets_of(taken)
-        arcs, place = np.empty(offsets[-1], np.int64), offsets[:-1].copy()
+        arcs, place = np.empty(offsets[-1], np.int32), offsets[:-1].copy()
         for who, chosen in moves:
             here = place.take(who)
-            arcs[here] = chosen
-            place[who] = here + 1
+            arcs.put(here, chosen)
+            place.put(who, here + 1)
         return cls(arcs, offsets)
 
     def __len__(self) -> int:
@@ -76,7 +76,7 @@ def draw(table: Table, lengths: Ints, rng: np.random.Generator, start: Ints | in
         degree = lattice.degree.take(states)
         weights /= np.repeat(table.rows[most + 1].take(states), degree)
         chosen = arcs.take(pick(weights, offsets_of(degree), np.cumsum(is_first) - 1, rng))
-        moves.append((who, chosen))
+        moves.append((who.astype(np.int32), chosen.astype(np.int32)))
         state[who] = target = lattice.target.take(chosen)
         remaining[who] = np.where(target == FINAL, _FINISHED, most - table.step.take(chosen))
     return Paths.of_moves(moves, len(lengths))
@@ -90,8 +90,8 @@ def pick(weights: Floats, offsets: Ints, rows: Ints, rng: np.random.Generator) -
     points = rng.random(len(rows))
     points *= (np.diff(edges) * _BELOW_ONE).take(rows)
     points += edges.take(rows)
-    # The search is much quicker on points that are nearly in order.
-    order = np.sort((points * 4096).astype(np.int64) << 24 | np.arange(len(rows))) & 0xFFFFFF
-    picked = np.empty(len(rows), np.int64)
-    picked[order] = np.searchsorted(cumulative, points.take(order), side="right") - 1
+    # A binary search within each row, all at once: quicker than `searchsorted` over them all.
+    picked = offsets.take(rows)
+    for bit in reversed(range(int(np.diff(offsets).max(initial=1) - 1).bit_length())):
+        picked += (cumulative[1 << bit :].take(picked, mode="clip") <= points) * (1 << bit)
     return picked

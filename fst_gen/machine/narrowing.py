@@ -8,7 +8,7 @@ import numpy as np
 
 from fst_gen.machine.lattice import Lattice
 
-_WIDE, _GROUP = 32, 12
+_WIDE, _GROUP = 32, 16
 _WORTH_IT = 100_000  # arcs of wide states; with fewer, the extra moves cost more than they save
 
 

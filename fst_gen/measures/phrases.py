@@ -1,5 +1,6 @@
 """The lengths of noun phrases: those that a grammar marked, or else those that a chunker finds."""
 
+import math
 from importlib.util import find_spec
 
 import numpy as np
@@ -9,6 +10,7 @@ from fst_gen.errors import import_extra
 from fst_gen.text.passage import Passage
 
 LONGEST_PHRASE = 6  # longer phrases are counted with these
+_SAMPLE_WORDS = 200_000
 
 
 def has_chunker() -> bool:
@@ -24,6 +26,13 @@ def phrase_lengths(passage: Passage) -> Ints:
     item = np.searchsorted(plain.offsets, starts, side="right") - 1
     cells = (item * LONGEST_PHRASE + sizes - 1)[sizes > 0]
     return np.bincount(cells, minlength=len(plain) * LONGEST_PHRASE).reshape(-1, LONGEST_PHRASE)
+
+
+def phrase_histogram(passage: Passage) -> list[int]:
+    """The same for a whole text or, since the chunker is slow, an even sample of a long one."""
+    stride = max(math.ceil(passage.word_counts.sum() / _SAMPLE_WORDS), 1)
+    sample = passage.take(np.arange(0, len(passage), stride))
+    return [int(count) for count in phrase_lengths(sample).sum(axis=0)]
 
 
 def _chunked(passage: Passage) -> Ints:

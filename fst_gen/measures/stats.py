@@ -9,12 +9,11 @@ import numpy as np
 from fst_gen.arrays import Array, Ints
 from fst_gen.measures import diversity, lengths, overlap
 from fst_gen.measures.lexicons import built_in, rate_names, rate_per_thousand
-from fst_gen.measures.phrases import phrase_lengths
+from fst_gen.measures.phrases import phrase_histogram
 from fst_gen.text.passage import Passage
 from fst_gen.text.prose import render
 from fst_gen.text.tokens import Tokenizer
 
-PHRASE_WORDS = 100_000  # the chunker is slow, so a longer text is sampled evenly
 _SAMPLE_CHARS = 600
 
 # The histograms that a text and a norm are compared by.
@@ -107,7 +106,7 @@ def measure(
     figures = {
         **length_figures(np.bincount(passage.sentence_lengths)),
         **_gap_figures(tokens, list(passage.vocabulary.fold_index), per_word),
-        **(phrase_figures(_phrase_counts(passage, words)) if phrases else {}),
+        **(phrase_figures(phrase_histogram(passage)) if phrases else {}),
         "ttr": diversity.type_token_ratio(types),
         "types_per_bin": _listed(types),
         "gaps_within_bins": _listed(diversity.gaps_within_bins(tokens, bin_size)),
@@ -177,11 +176,6 @@ def _gap_figures(tokens: Ints, forms: Sequence[str], per_word: int) -> dict[str,
             for word, own in by_word.items()
         ],
     }
-
-
-def _phrase_counts(passage: Passage, words: int) -> list[float]:
-    stride = max(-(-words // PHRASE_WORDS), 1)
-    return list(phrase_lengths(passage.take(np.arange(0, len(passage), stride))).sum(axis=0))
 
 
 def _rates(passage: Passage, lexicons: Mapping[str, Sequence[str]]) -> dict[str, float | None]:

@@ -8,7 +8,7 @@ import numpy as np
 from fst_gen.arrays import Floats
 from fst_gen.errors import FstGenError
 from fst_gen.measures.lengths import distance, moments
-from fst_gen.measures.phrases import LONGEST_PHRASE, phrase_lengths
+from fst_gen.measures.phrases import LONGEST_PHRASE, phrase_histogram, phrase_lengths
 from fst_gen.reviewers.base import Context, FeatureReviewer, Finding
 from fst_gen.text.passage import Passage
 
@@ -33,13 +33,13 @@ class PhraseLengths(FeatureReviewer):
 
     @classmethod
     def of(cls, text: Passage, name: str) -> "PhraseLengths":
-        counts = phrase_lengths(text).sum(axis=0)
-        if counts.sum() < _MIN_PHRASES:
+        counts = phrase_histogram(text)
+        if sum(counts) < _MIN_PHRASES:
             raise FstGenError(
-                f"{name}: too short to fit phrase lengths. It has {counts.sum()} noun phrases; "
+                f"{name}: too short to fit phrase lengths. It has {sum(counts)} noun phrases; "
                 f"use a text with {_MIN_PHRASES} or more."
             )
-        return cls(counts.tolist())
+        return cls(counts)
 
     def targets(self) -> dict[str, float]:
         counts = [*self.counts, *[0] * LONGEST_PHRASE][:LONGEST_PHRASE]

@@ -104,16 +104,10 @@ def tokenize_sources(sources: Sequence[Source], tokenizer: Tokenizer) -> Corpus:
 
 
 def _split_as_the_paper(text: str, forms: Forms) -> Ints:
-    def labels_of(chunk: str) -> list[int]:
-        labels = []
-        for token in rules.PAPER_TOKEN.findall(chunk):
-            labels.append(forms[token])
-            if token in rules.PAPER_ENDS:
-                labels.append(BOUNDARY)
-        return labels
-
     chunks = Chunks.of(text[: max(map(text.rfind, rules.PAPER_ENDS)) + 1])
-    return chunks.expand(map(labels_of, chunks.distinct))
+    labels = chunks.expand(rules.PAPER_TOKEN.findall, forms)
+    is_end = np.array([form in rules.PAPER_ENDS for form in forms.by_label])
+    return np.insert(labels, np.flatnonzero(is_end[labels]) + 1, BOUNDARY)
 
 
 def _entry(form: str, tokenizer: Tokenizer) -> tuple[str, int]:

@@ -1,12 +1,13 @@
 """Numbering the strings of a text, so that each distinct one is analysed only once."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
-from fst_gen.arrays import Ints, offsets_of, ranges
+from fst_gen.arrays import Bools, Ints, offsets_of, ranges
 from fst_gen.labels import RESERVED
 from fst_gen.progress import progress
 
@@ -26,6 +27,10 @@ class Forms(dict[str, int]):
         self.by_label.append(form)
         return label
 
+    def are_marks(self) -> Bools:
+        """For each label, whether its form is a run of marks; any other starts with a letter."""
+        return ~np.array([form[:1].isalnum() for form in self.by_label])
+
 
 @dataclass(frozen=True)
 class Chunks:
@@ -44,11 +49,11 @@ class Chunks:
         order = np.concatenate([np.zeros(0, np.int32), *parts]) - len(RESERVED)
         return cls(list(forms), order)
 
-    def expand(self, pieces: Iterable[list[int]]) -> Ints:
-        """The text's labels, given the labels of each distinct chunk."""
-        runs = list(pieces)
+    def expand(self, split: Callable[[str], list[str]], forms: Forms) -> Ints:
+        """The text's labels, given how a chunk is split into forms."""
+        runs = list(map(split, self.distinct))
         sizes = np.fromiter(map(len, runs), np.int64, len(runs))
-        pool = np.array([label for run in runs for label in run], np.int32)
+        pool = np.fromiter(map(forms.__getitem__, chain.from_iterable(runs)), np.int32)
         return pool.take(ranges(offsets_of(sizes).take(self.order), sizes.take(self.order)))
 
 

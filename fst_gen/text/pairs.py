@@ -12,7 +12,6 @@ import numpy as np
 from fst_gen.arrays import Ints, run_starts
 from fst_gen.labels import BOUNDARY, EPSILON
 from fst_gen.text.interning import Forms
-from fst_gen.text.tokens import is_word
 
 _CLOSED_BY = {
     "(": ")", "[": "]", "{": "}", "（": "）", "「": "」", "『": "』",
@@ -30,7 +29,8 @@ Place = tuple[int, int]  # which mark of the sentence, and which character of it
 def pair_marks(labels: Ints, forms: Forms) -> tuple[Ints, Ints]:
     """The labels without unpaired marks, and for each a number for the marks open after it."""
     names = forms.by_label
-    may_pair = np.array([not is_word(name) and bool(_PAIRING.search(name)) for name in names])
+    may_pair = forms.are_marks()
+    may_pair[may_pair] = [bool(_PAIRING.search(names[mark])) for mark in np.flatnonzero(may_pair)]
     places = np.flatnonzero(may_pair[labels])
     sentence = np.searchsorted(np.flatnonzero(labels == BOUNDARY), places)
     starts = [*np.flatnonzero(run_starts(sentence)).tolist(), len(places)]

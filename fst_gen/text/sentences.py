@@ -12,7 +12,7 @@ import numpy as np
 from fst_gen.arrays import Bools, Ints, distinct
 from fst_gen.labels import BOUNDARY, EPSILON
 from fst_gen.text.interning import Chunks, Forms
-from fst_gen.text.tokens import WORD, is_word
+from fst_gen.text.tokens import WORD
 
 CLOSING = "\n"  # ends the form of a mark that closes a sentence
 _BREAK = "\0"  # stands for a paragraph end; `clean` has removed any that the text had
@@ -44,7 +44,7 @@ def split_sentences(text: str, forms: Forms, *, by_line: bool) -> Ints:
     spaced_break = f" {_BREAK} "
     text = text.replace("\n", spaced_break) if by_line else _PARAGRAPH_END.sub(spaced_break, text)
     chunks = Chunks.of(f"{spaced_break}{text}{spaced_break}")
-    labels = chunks.expand([forms[piece] for piece in _pieces(chunk)] for chunk in chunks.distinct)
+    labels = chunks.expand(_pieces, forms)
     labels, marks = _merge_marks(labels, forms)
     if len(labels) == 1:
         return labels[:0]
@@ -68,14 +68,16 @@ def split_sentences(text: str, forms: Forms, *, by_line: bool) -> Ints:
 
 
 def _pieces(chunk: str) -> list[str]:
-    if chunk.isalnum() and max(chunk) < "\u2e80":  # below the scripts that have no spaces
-        return [chunk]
+    """The words and marks of a chunk. Most are a plain word, or one with a mark after it."""
+    word = chunk.rstrip('.,;:!?"”')
+    if word.isalnum() and (word.isascii() or max(word) < "\u2e80"):  # below the unspaced scripts
+        return [word] if word == chunk else [word, chunk[len(word) :] + " "]
     return [piece for piece in WORD.split(f" {chunk} ") if piece.strip()]
 
 
 def _merge_marks(labels: Ints, forms: Forms) -> tuple[Ints, Ints]:
     """The labels with each run of marks made one, and the places of the marks."""
-    is_mark = ~np.fromiter(map(is_word, forms.by_label), bool)[labels]
+    is_mark = forms.are_marks().take(labels)
     follows = np.append(False, is_mark[1:] & is_mark[:-1])
     edges = np.flatnonzero(np.diff(follows, append=False))
     for first, last in edges.reshape(-1, 2).tolist():
