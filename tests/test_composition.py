@@ -207,3 +207,9 @@ def test_splitting_wide_states_changes_no_answer(monkeypatch):
     own = ngram_sentences(corpus, 2, 3)
     assert_follows(said(model.sample(5000, seed=1)), oracles.normalised(own))
     assert {tuple(s.tokens): math.exp(-s.cost) for s in model.best(len(own))} == pytest.approx(own)
+
+
+def test_words_under_the_arc_blend_overshoots_by_less_than_a_sentence(author):
+    model = fst_gen.compose(author, fst_gen.compile_reviewer(TERSE), blend="arc")
+    lengths = model.sample(words=3000, seed=1).passage.sentence_lengths
+    assert lengths[:-1].sum() < 3000 <= lengths.sum()

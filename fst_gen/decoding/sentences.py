@@ -171,7 +171,10 @@ class SentenceDecoder(Decoder):
             rng = np.random.default_rng([seed, block])
             size = min(self._sentences_in(words), self._block_size)
             lengths = within_total(plan_lengths(probs, size, rng), words, probs[:-1])
-            parts.append(text := self._write(lengths, slots, chooser, rng))
+            text = self._write(lengths, slots, chooser, rng)
+            # A few sentences, and all under the arc blend, may not have their planned length.
+            fitting = np.count_nonzero(np.cumsum(text.passage.sentence_lengths) <= words)
+            parts.append(text := text[: max(fitting, 1)])
             words -= int(text.passage.sentence_lengths.sum())
             if words <= 0 or size == self._block_size:
                 yield Text.join(parts)

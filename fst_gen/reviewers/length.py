@@ -85,7 +85,7 @@ def own_lengths(table: Table, longest: int) -> Floats:
     """A(n) up to `longest`, followed by the share of all greater lengths."""
     natural = table.by_length(longest)
     beyond = 1 - natural.sum()
-    return np.append(natural, beyond if beyond > 1e-6 else 0)  # less is float32's rounding
+    return np.append(natural, beyond if beyond > 1e-5 else 0)  # less is float32's rounding
 
 
 def list_lengths(weights: Floats) -> str:
