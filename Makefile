@@ -11,6 +11,8 @@ OUT ?= out
 # A value as one shell word, exactly as it was given: make and the shell both leave it alone.
 quote = '$(subst ','\'',$(1))'
 given = $(call quote,$(value $(1)))
+# The same for a path, whose default in this file may refer to other variables.
+path = $(if $(filter file,$(origin $(1))),$(call quote,$($(1))),$(call given,$(1)))
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
@@ -81,8 +83,8 @@ LIKE ?= $(HERE)/fst_gen/data/texts/flowing.txt
 N ?= 20
 SEED ?=
 SAMPLE = -n $(call given,N) $(if $(value SEED),--seed $(call given,SEED))
-author = $(if $(filter file,$(origin AUTHOR)),$(call quote,$(AUTHOR)),$(call given,AUTHOR))
-like = $(if $(filter file,$(origin LIKE)),$(call quote,$(LIKE)),$(call given,LIKE))
+author = $(call path,AUTHOR)
+like = $(call path,LIKE)
 unexport AUTHOR LIKE CORPORA
 
 compile: install ## Compile AUTHOR=FILE and LIKE=FILE into OUT
@@ -96,6 +98,52 @@ compose: compile ## Compose them into OUT/composed.model
 
 generate: install ## Print sentences: AUTHOR=FILE LIKE=FILE|STYLE [N=20] [SEED=S] [ARGS=...]
 	@$(FST_GEN) generate --like=$(like) $(READ) $(SAMPLE) $(ARGS) -- $(author)
+
+# --- Batches
+
+JOBS ?= $(HERE)/examples/jobs.toml
+TEXTS ?= $(HERE)/fst_gen/data/texts
+.PHONY: batch pairs always
+unexport JOBS TEXTS
+
+batch: install ## Run a jobs file into OUT/batch: JOBS=FILE [ARGS=...]
+	@$(FST_GEN) batch $(ARGS) -o $(call given,OUT)/batch -- $(call path,JOBS)
+
+pairs: ## Write OUT/pairs/AUTHOR/NORM.txt for every pair of texts: -j TEXTS=DIR [N=20] [SEED=S]
+
+ifneq ($(filter pairs,$(MAKECMDGOALS)),)
+# These names become targets, where make would read spaces and most signs as syntax.
+unfit_name := '*[![:alnum:]._/+-]*'
+unfit := $(shell case $(call given,OUT) in (*[![:alnum:]._/+-]*|-*|'') echo OUT=$(call given,OUT);; esac; \
+  LC_ALL=C.UTF-8 find -H $(call path,TEXTS) -maxdepth 1 -name '[!.]*.txt' -path $(unfit_name))
+$(if $(unfit),$(error make cannot use the name $(unfit). Rename it, or use `make batch`))
+texts := $(basename $(notdir $(wildcard $(TEXTS)/*.txt)))
+$(if $(texts),,$(error TEXTS has no .txt files. Give TEXTS=DIR))
+PAIRS := $(OUT)/pairs
+BUILT := $(PAIRS)/.built
+
+# Each of these files is touched only when its options change, and so remakes what they affect.
+remember = mkdir -p $(@D); printf '%s\n' $(call quote,$(1)) | cmp -s - $@ || printf '%s\n' $(call quote,$(1)) >$@
+$(BUILT)/read.options: always
+	@$(call remember,$(abspath $(TEXTS)) $(READ) $(ORDER))
+$(BUILT)/generate.options: always
+	@$(call remember,$(SAMPLE) $(ARGS))
+
+$(texts:%=$(BUILT)/%.author): $(BUILT)/%.author: $(TEXTS)/%.txt $(BUILT)/read.options | $(VENV)/.installed
+	$(FST_GEN) compile author $(READ) $(if $(ORDER),--order $(ORDER)) -o $@ -- $<
+$(texts:%=$(BUILT)/%.reviewer): $(BUILT)/%.reviewer: $(TEXTS)/%.txt $(BUILT)/read.options | $(VENV)/.installed
+	$(FST_GEN) compile reviewer $(READ) -o $@ -- $<
+
+define pair
+pairs: $(PAIRS)/$(1)/$(2).txt
+$(PAIRS)/$(1)/$(2).txt: $(BUILT)/$(1).author $(BUILT)/$(2).reviewer $(BUILT)/generate.options
+	@mkdir -p $$(@D)
+	$$(FST_GEN) generate --like=$$(word 2,$$^) $$(SAMPLE) $$(ARGS) -o $$@ -- $$<
+endef
+$(foreach a,$(texts),$(foreach b,$(texts),$(eval $(call pair,$(a),$(b)))))
+endif
+
+# --- Pattern rules
 
 %.author: %.txt | $(VENV)/.installed ## Compile an author from %.txt
 	$(FST_GEN) compile author $(READ) -o $(call quote,$@) -- $(call quote,$<)

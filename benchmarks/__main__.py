@@ -6,7 +6,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-SECTIONS = ("sentences", "reviewers", "constraints", "documents", "commands", "scale")
+SECTIONS = ("sentences", "reviewers", "constraints", "documents", "commands", "scale", "batch")
 
 
 def run_section(name, corpora):

@@ -11,6 +11,8 @@ from .api.documents import (
 from .api.model import Model, compose
 from .api.stats import Comparison, stats
 from .authors.base import Author, SentenceAuthor
+from .batch.folder import JobResult
+from .batch.running import run_batch
 from .errors import FstGenError
 from .measures.stats import Stats
 from .reports.comparison import write_report
@@ -38,6 +40,7 @@ __all__ = [
     "FiniteStateReviewer",
     "FstGenError",
     "FunctionReviewer",
+    "JobResult",
     "Length",
     "MaxChars",
     "MaxCopy",
@@ -63,6 +66,7 @@ __all__ = [
     "compose",
     "example_grammars",
     "load",
+    "run_batch",
     "stats",
     "write_report",
 ]

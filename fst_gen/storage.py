@@ -81,7 +81,7 @@ def _model_parts(thing: object) -> list[bytes | Array]:
     tree += b" " * (-(_PREAMBLE.size + len(tree)) % _ALIGNMENT)
     checksum = zlib.crc32(tree)
     for part in packer.parts:
-        checksum = zlib.crc32(part, checksum)
+        checksum = zlib.crc32(part if isinstance(part, bytes) else part.data, checksum)
     size = _PREAMBLE.size + len(tree) + packer.size
     return [_PREAMBLE.pack(MODEL_MAGIC, VERSION, checksum, size, len(tree)), tree, *packer.parts]
 

@@ -121,10 +121,19 @@ def example_grammars() -> Path:
     return package / "grammars" if (package / "grammars").is_dir() else package.parent / "grammars"
 
 
+def _or_example(path: PathLike) -> PathLike:
+    """grammars/NAME means the bundled example of that name, unless the user has such a folder."""
+    example = example_grammars() / Path(path).name
+    is_example = Path(path).parent == Path("grammars") and not os.path.lexists("grammars")
+    return example if is_example and example.is_file() else path
+
+
 def _with_data(
     grammar: Grammar, data: RecordSource | None, tokenizer: Tokenizer, encoding: str | None
 ) -> GrammarAuthor:
     records = None
+    if isinstance(data, str | os.PathLike):
+        data = _or_example(data)
     if data is not None:
         records = read_records(data, expected=fields_read(grammar), encoding=encoding)
     return GrammarAuthor(grammar, records, check_tokenizer(tokenizer))
@@ -134,7 +143,7 @@ def _text_and_name(
     path: PathLike | None, text: str | None, encoding: str | None, default_name: str
 ) -> tuple[str, str]:
     if path is not None and text is None:
-        return read_text(path, encoding), os.fspath(path)
+        return read_text(_or_example(path), encoding), os.fspath(path)
     if path is None and text is not None:
         return unix_lines(text), default_name
     raise FstGenError("Give either a path or text=, and not both.")

@@ -165,10 +165,13 @@ def _constraints(recipe: Recipe) -> Iterator[Reviewer]:
         yield Distinct()
 
 
-def _banned(ban: str, encoding: str | None) -> list[str]:
+def names_word_list(ban: str) -> bool:
     """A mistyped file name must not pass for a phrase, which would ban nothing."""
-    is_file = os.path.isfile(ban) or ban.lower().endswith((".txt", ".csv", ".lst", ".list"))  # noqa: PTH113
-    return read_word_list(ban, encoding) if is_file else [ban]
+    return os.path.isfile(ban) or ban.lower().endswith((".txt", ".csv", ".lst", ".list"))  # noqa: PTH113
+
+
+def _banned(ban: str, encoding: str | None) -> list[str]:
+    return read_word_list(ban, encoding) if names_word_list(ban) else [ban]
 
 
 def lexicons_of(recipe: Recipe) -> dict[str, list[str]]:

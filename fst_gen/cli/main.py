@@ -12,6 +12,7 @@ import typer
 
 import fst_gen
 from fst_gen.cli import compile as compiling
+from fst_gen.cli.batch import batch
 from fst_gen.cli.check import check
 from fst_gen.cli.console import Notices, tell
 from fst_gen.cli.demo import demo
@@ -35,6 +36,7 @@ for command in (
     count,
     stats,
     report,
+    batch,
     check,
     info,
     draw,

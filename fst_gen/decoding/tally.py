@@ -48,6 +48,13 @@ class Tally:
             counts = np.bincount(block.bin_tokens()).tolist()
             self._words.update(dict(zip(block.vocabulary.fold_index, counts, strict=False)))
 
+    def absorb(self, other: "Tally") -> None:
+        """Add the tally of another shard of the same text."""
+        size = max(len(self.lengths), len(other.lengths))
+        self.lengths = padded(self.lengths, size) + padded(other.lengths, size)
+        self._sums += other._sums
+        self._words += other._words
+
     @property
     def sentences(self) -> int:
         return int(self.lengths.sum())

@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -98,7 +98,8 @@ def from_json(text: str, name: str) -> Norms:
             f"{name}: version {tree.get('version')} of the reviewer format is newer than this "
             f"fst-gen, which reads version {VERSION}. Upgrade fst-gen."
         )
-    part, kinds = "the file", {}
+    part = "the file"
+    kinds: dict[str, Callable[[], list[Reviewer]]] = {}
     try:
         _check_keys(tree, "format", "version", "tokenizer", "lexicons", *KINDS)
         tokenizer = check_tokenizer(tree["tokenizer"]) if tree.get("tokenizer") else None

@@ -120,7 +120,7 @@ def write_atomically(path: PathLike) -> Iterator[BinaryIO]:
                 yield device
             return
         target = Path(path).resolve()  # write through a symbolic link, not over it
-        partial = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
+        partial = target.with_name(f"{_partial_stem(target.name)}.{secrets.token_hex(4)}.partial")
         try:
             with partial.open("xb") as file:
                 if target.exists():
@@ -130,6 +130,19 @@ def write_atomically(path: PathLike) -> Iterator[BinaryIO]:
                 os.fsync(file.fileno())
             partial.replace(target)
         finally:
+            partial.unlink(missing_ok=True)
+
+
+def _partial_stem(name: str) -> str:
+    """Hidden, and short enough to be a file name even at four bytes a character."""
+    return f".{name[:50]}"
+
+
+def remove_partials(folder: Path, names: Iterable[str]) -> None:
+    """Remove what `write_atomically` left of these files when its process was killed."""
+    stems = set(map(_partial_stem, names))
+    for partial in folder.glob(".*.partial"):
+        if partial.name.rsplit(".", 2)[0] in stems:
             partial.unlink(missing_ok=True)
 
 

@@ -1,0 +1,1 @@
+"""Many jobs from one TOML file, on local processes or a Dask cluster."""
