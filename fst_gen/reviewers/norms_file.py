@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -25,6 +26,7 @@ log = logging.getLogger("fst_gen")
 
 FORMAT, VERSION = "fst-gen reviewer", 1
 STYLES = Path(__file__).parent.parent / "data" / "styles"
+_LARGEST_FIGURE = 1e15
 
 
 def style_names() -> list[str]:
@@ -86,16 +88,18 @@ def _sparse(counts: Sequence[float]) -> dict[str, float]:
 def from_json(text: str, name: str) -> Norms:
     advice = "Correct it, or compile the reviewer again."
     try:
-        tree = json.loads(text)
+        tree = json.loads(text, object_pairs_hook=partial(_without_repeats, name))
     except json.JSONDecodeError as error:
         raise FstGenError(f"{name}:{error.lineno}:{error.colno}: {error.msg}. {advice}") from error
     except (ValueError, RecursionError) as error:
         raise FstGenError(f"{name}: this is not JSON that can be read. {advice}") from error
     if not isinstance(tree, dict) or tree.get("format") != FORMAT:
         raise FstGenError(f'{name}: a reviewer file needs "format": "{FORMAT}". {advice}')
-    if tree.get("version") != VERSION:
+    if type(version := tree.get("version")) is not int or version < 1:
+        raise FstGenError(f'{name}: a reviewer file needs "version": {VERSION}. {advice}')
+    if version > VERSION:
         raise FstGenError(
-            f"{name}: version {tree.get('version')} of the reviewer format is newer than this "
+            f"{name}: version {version} of the reviewer format is newer than this "
             f"fst-gen, which reads version {VERSION}. Upgrade fst-gen."
         )
     part = "the file"
@@ -119,14 +123,16 @@ def _reviewers(kind: str, tree: dict[str, Any], name: str) -> list[Reviewer]:
     part = tree[kind]
     if kind == "rates":
         lexicons = tree.get("lexicons", {})
-        if not all(isinstance(entry, str) for entries in lexicons.values() for entry in entries):
-            raise TypeError("a lexicon must be a list of strings")
-        return [Rate(listed, rate, lexicons.get(listed)) for listed, rate in part.items()]
+        for entries in lexicons.values():
+            if not isinstance(entries, list) or not all(isinstance(e, str) for e in entries):
+                raise TypeError("a lexicon must be a list of strings")
+        return [Rate(listed, _number(part, listed), lexicons.get(listed)) for listed in part]
     if kind == "phrases":
         return [PhraseLengths(_dense(part, LONGEST_PHRASE)[1:])]
     if kind == "length" and "mean" in part:
         _check_keys(part, "mean", "sd")
-        return [MeanLength(part["mean"], part.get("sd"))]
+        sd = None if part.get("sd") is None else _number(part, "sd")
+        return [MeanLength(_number(part, "mean"), sd)]
     if kind == "length":
         _check_keys(part, "model", "counts")
         longest = min(max(map(int, part["counts"]), default=0), MAX_LENGTH)
@@ -136,19 +142,35 @@ def _reviewers(kind: str, tree: dict[str, Any], name: str) -> list[Reviewer]:
     check_bin_size(size := part.get("bin_size", BIN_SIZE))
     if "ttr" in part:
         _check_keys(part, "ttr", "bin_size")
-        return [TypeTokenRatio(part["ttr"], int(size))]
+        return [TypeTokenRatio(_number(part, "ttr"), int(size))]
     _check_keys(part, "bin_size", "types_per_bin", "distances", "keep_closed_class", "templates")
     types, distances = _dense(part["types_per_bin"], size), _dense(part["distances"], size - 1)
-    kept = bool(part.get("keep_closed_class"))
+    if not isinstance(kept := part.get("keep_closed_class", False), bool):
+        raise TypeError("keep_closed_class must be true or false")
     return [Diversity(types, distances, part.get("templates", {}), kept)]
+
+
+def _without_repeats(name: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON would keep only the last of two figures with one key."""
+    for key, times in Counter(key for key, _ in pairs).items():
+        if times > 1:
+            raise FstGenError(f"{name}: {key!r} is given {times} times. Keep one.")
+    return dict(pairs)
+
+
+def _number(part: Mapping[str, Any], key: str) -> float:
+    number: float = part[key]
+    if type(number) not in (int, float) or not abs(number) <= _LARGEST_FIGURE:
+        raise ValueError(f'"{key}" is {json.dumps(number):.40}, not a number up to 10^15')
+    return number
 
 
 def _dense(counts: Mapping[str, float], largest: int) -> list[float]:
     dense: list[float] = [0] * (largest + 1)
-    for value, count in counts.items():
+    for value in counts:
         if not 0 <= int(value) <= largest:
             raise ValueError(f"{value} is not from 0 to {largest:,}")
-        dense[int(value)] = count
+        dense[int(value)] = _number(counts, value)
     return dense
 
 
