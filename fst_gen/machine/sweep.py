@@ -71,7 +71,8 @@ def _extrapolated(sweeps: list[Floats]) -> Floats:
 
 def pushed(lattice: Lattice) -> Lattice:
     """The same distribution with each state's weights summing to 1."""
-    total = totals(lattice, PROBABILITY)
+    with np.errstate(over="ignore", invalid="ignore"):  # an overflow is refused just below
+        total = totals(lattice, PROBABILITY)
     if total is None or not (np.isfinite(total).all() and total.all()):
         raise FstGenError(
             "The weights of the machine's paths do not have a finite, positive sum, so they give "
