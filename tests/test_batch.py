@@ -141,6 +141,13 @@ def test_a_failed_job_stops_no_other(jobs, cli, tmp_path):
     assert [path.name for path in (tmp_path / "out").glob("*.txt")] == ["c.txt"]
 
 
+def test_jobs_that_share_a_model_succeed_or_fail_apart(jobs, tmp_path):
+    path = jobs('[grid]\nauthor = "terse.txt"\nn = [1, 0, 2, 3, 4]\nformat = "lines"')
+    assert statuses(path, tmp_path / "out") == ["written", "failed", *["written"] * 3]
+    for n in (1, 2, 3, 4):
+        assert (tmp_path / "out" / f"terse-n-{n}.txt").read_text().count("\n") == n
+
+
 def test_no_job_replaces_an_input(jobs):
     path = jobs(
         'job = [{author = "terse.txt", name = "flowing"}, {author = "flowing.txt", name="b"}]'

@@ -1,5 +1,7 @@
 """Running a jobs file: workers draw the shards, and this process writes them in order."""
 
+import itertools
+import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future
@@ -11,27 +13,21 @@ from fst_gen.api.model import new_seed
 from fst_gen.batch.executors import MAX_WORKERS, Workers, cluster_workers, local_workers
 from fst_gen.batch.folder import JobResult, OutputFolder, failure
 from fst_gen.batch.jobs import Job, read_jobs
-from fst_gen.batch.shards import Shard, draw_shard, input_hashes
+from fst_gen.batch.shards import Shard, draw_shards, input_hashes
 from fst_gen.errors import FstGenError
 from fst_gen.text.files import PathLike
 
 T = TypeVar("T")
+_Drawing = Future[list[Shard | Exception]]
 
 _TASKS_AHEAD = 4  # for each worker: enough to keep it busy, and few enough to keep memory flat
+_MAX_BUNDLE = 4
 
 
 @dataclass(frozen=True)
 class _Task:
     job: Job
     hashes: dict[str, str]
-
-    def submit(self, executor: Executor, shard: int) -> Future[Shard]:
-        try:
-            return executor.submit(draw_shard, self.job, self.hashes, shard)
-        except BrokenExecutor as error:
-            failed: Future[Shard] = Future()
-            failed.set_exception(error)
-            return failed
 
 
 def run_batch(
@@ -99,19 +95,45 @@ def _run(
     """Write and record each task's text. Gives the tasks that were lost with a broken pool."""
     executor, width = pool
     ahead, lost = _TASKS_AHEAD * width, []
+    bundles = _bundles(tasks, min(math.ceil(len(tasks) / ahead), _MAX_BUNDLE))
     # Only a worker, having built the model, can tell how many shards follow the first.
-    for task, future in _eagerly(((task, task.submit(executor, 0)) for task in tasks), ahead):
-        try:
-            first = future.result()
-            rest = _eagerly((task.submit(executor, n) for n in range(1, first.shards)), ahead)
-            result = folder.write(task.job, task.hashes, first, (f.result() for f in rest))
-        except BrokenExecutor:
-            lost.append(task)
-            continue
-        except Exception as error:  # whatever goes wrong with one job, the others go on
-            result = failure(task.job, error)
-        record(result)
+    submitted = ((bundle, _submit(executor, bundle, 0)) for bundle in bundles)
+    for bundle, firsts in _eagerly(submitted, ahead):
+        for position, task in enumerate(bundle):
+            try:
+                first = _shard(firsts, position)
+                rest = (_submit(executor, [task], n) for n in range(1, first.shards))
+                shards = map(_shard, _eagerly(rest, ahead))
+                result = folder.write(task.job, task.hashes, first, shards)
+            except BrokenExecutor:
+                lost.append(task)
+                continue
+            except Exception as error:  # whatever goes wrong with one job, the others go on
+                result = failure(task.job, error)
+            record(result)
     return lost
+
+
+def _bundles(tasks: Sequence[_Task], size: int) -> Iterator[list[_Task]]:
+    """Neighbours with one model go to one worker, which then builds it once."""
+    for _, alike in itertools.groupby(tasks, lambda t: (t.job.author, t.job.recipe, t.hashes)):
+        while bundle := list(itertools.islice(alike, size)):
+            yield bundle
+
+
+def _submit(executor: Executor, bundle: Sequence[_Task], shard: int) -> _Drawing:
+    try:
+        return executor.submit(draw_shards, [task.job for task in bundle], bundle[0].hashes, shard)
+    except BrokenExecutor as error:
+        failed: _Drawing = Future()
+        failed.set_exception(error)
+        return failed
+
+
+def _shard(drawing: _Drawing, position: int = 0) -> Shard:
+    if isinstance(drawn := drawing.result()[position], Exception):
+        raise drawn
+    return drawn
 
 
 def _eagerly(items: Iterable[T], ahead: int) -> Iterator[T]:

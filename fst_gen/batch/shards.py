@@ -4,7 +4,7 @@ import hashlib
 import io
 import logging
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,7 +49,20 @@ def input_hashes(job: Job) -> dict[str, str]:
     return hashes
 
 
-def draw_shard(job: Job, hashes: Mapping[str, str], index: int) -> Shard:
+def draw_shards(
+    jobs: Sequence[Job], hashes: Mapping[str, str], index: int
+) -> list[Shard | Exception]:
+    """One shard of each of several jobs with the same inputs, or the reason why it failed."""
+    drawn: list[Shard | Exception] = []
+    for job in jobs:
+        try:
+            drawn.append(_draw_shard(job, hashes, index))
+        except Exception as error:
+            drawn.append(error)
+    return drawn
+
+
+def _draw_shard(job: Job, hashes: Mapping[str, str], index: int) -> Shard:
     """The shards of a job, in order, are the bytes that `generate` writes with its seed."""
     run, text = job.run, io.BytesIO()
     model, notices = _model(job, hashes)
