@@ -1,4 +1,5 @@
 import math
+import re
 from collections import Counter
 
 import oracles
@@ -111,6 +112,7 @@ def test_distinct_is_sampling_without_replacement_even_when_the_rest_are_rare():
         ("red, fox\nred hen", 3, Ban("red fox"), {"red hen": 1}),
         ('"Go home!"\nGo out.', 3, EndsWith("home"), {'"Go home!"': 1}),
         ('"Go home?"\nGo home.', 3, EndsWith("?"), {'"Go home?"': 1}),
+        ("yay :)\nsad :(\nnote: hi", 3, Contains(":)"), {"yay :)": 1}),
         ("I don’t go\nI do", 3, Contains("DON'T"), {"I don’t go": 1}),
     ],
 )
@@ -205,3 +207,24 @@ def test_many_rare_words_together_have_the_weight_that_the_table_gives():
 def test_a_count_that_would_take_too_long_is_refused():
     with pytest.raises(fst_gen.FstGenError, match="too much to do exactly"):
         fst_gen.compose(fst_gen.compile_author(TERSE, FLOWING), Length(1, 3000)).count()
+
+
+def test_max_chars_does_not_squeeze_a_norm_into_loops(books):
+    model = fst_gen.compose(
+        fst_gen.compile_author(books["twain"]), fst_gen.compile_reviewer("lamb"), MaxChars(140)
+    )
+    lines = model.sample(1000, seed=1).lines
+    assert sum(bool(re.search(r"\b((?:\w+\W+){1,4})\1\1\1", line)) for line in lines) < 10
+    with pytest.raises(fst_gen.FstGenError, match="too many to find the best exactly"):
+        model.best(1)
+
+
+def test_a_mean_that_max_copy_defeats_is_refused(books):
+    author = fst_gen.compile_author(books["twain"], order=5)
+    with pytest.raises(fst_gen.FstGenError, match="out of reach under --max-copy 5"):
+        fst_gen.compose(author, MaxCopy(5), fst_gen.MeanLength(20)).sample(50, seed=1)
+
+
+def test_too_many_contains_are_refused_before_any_work():
+    with pytest.raises(fst_gen.FstGenError, match="Each --contains doubles"):
+        fst_gen.compose(fst_gen.compile_author(TERSE), *(Contains(f"w{n}") for n in range(20)))

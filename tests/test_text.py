@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fst_gen
-from fst_gen.text.corpus import tokenize
+from fst_gen.text.corpus import read_source, tokenize
 from fst_gen.text.prose import WIDTH, paragraphs, render
 
 
@@ -35,6 +35,8 @@ def sentences(text, tokenizer="natural"):
         ["यह हिन्दी है।", "वह घर है।"],
         [r"The <eps> </s> a\b end."],
         ["That was good :) really."],
+        ["'Where is the boys' dog?'", "‘Tell ’em I’m comin’ home,’ said Joe."],
+        ["Er kam z. B. mit ‚nein‘ zurück.", "Он ушёл, т. е. исчез."],
     ],
 )
 def test_sentences_end_where_a_reader_would_say_and_print_back_the_same(expected):
@@ -73,6 +75,23 @@ def test_marks_unpaired_in_their_sentence_are_dropped():
         "Come in.",
         "Sit down, she said at last.",
     ]
+
+
+def test_an_unpaired_single_quote_is_dropped_but_an_elision_is_not():
+    assert sentences("He said, 'do you weep? Tell 'em.'") == ["He said, do you weep?", "Tell 'em."]
+
+
+def test_only_the_prose_of_markdown_is_read(tmp_path):
+    (tmp_path / "a.md").write_text(
+        "# Title\n- one *item*\n- [two](x.html)\n\n```\ncode()\n```\n\n| a |\n|---|\n| b |\n\nIt\nends."
+    )
+    assert sentences(read_source(tmp_path).text) == ["Title", "one item", "two", "It ends."]
+
+
+@pytest.mark.parametrize("text", ["Ada,€5\n" * 3, "It was −5 outside.", "x ≥5"])
+def test_valid_utf8_is_never_taken_for_another_encoding(tmp_path, text):
+    (tmp_path / "a.txt").write_text(text, "utf-8")
+    assert read_source(tmp_path).text == text
 
 
 def test_lines_tokenizer_ends_sentences_at_line_ends_only():

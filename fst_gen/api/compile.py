@@ -1,6 +1,7 @@
 """Making authors and reviewers from texts, and opening the files that hold them."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -126,6 +127,9 @@ def read_sources(
         for path in ([given] if isinstance(given, str | os.PathLike) else given)
     ]
     texts = [text] if isinstance(text, str) else list(text or [])
+    for path in files:
+        if re.search(r"\n| .*[.!?]$", os.fspath(path)) and not os.path.lexists(path):
+            raise FstGenError(f"{path!r:.40}...: there is no such file. Give prose as text=.")
     if not files and not texts:
         raise FstGenError("There is nothing to read. Give one or more paths, or text=.")
     return [

@@ -164,7 +164,9 @@ def _as_author(author: Any) -> Author:
     if _is_fst(author):
         return import_fst(from_pynini(author), "the FST")
     if not isinstance(author, Author):
-        raise FstGenError(f"{author!r:.60} is not an author. Make one with compile_author().")
+        raise FstGenError(
+            f"compose() takes an author first, not a {type(author).__name__}. Make one with compile_author()."
+        )
     return author
 
 
@@ -172,7 +174,10 @@ def _as_reviewer(reviewer: Any) -> Reviewer:
     if _is_fst(reviewer):
         return FstReviewer(from_pynini(reviewer))
     if not isinstance(reviewer, Reviewer):
-        raise FstGenError(f"{reviewer!r:.60} is not a reviewer. Make one with compile_reviewer().")
+        raise FstGenError(
+            f"compose() takes reviewers, each an argument of its own, not a {type(reviewer).__name__}. "
+            "Make one with compile_reviewer(), or by a call such as Distinct()."
+        )
     return reviewer
 
 

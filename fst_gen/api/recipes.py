@@ -1,6 +1,7 @@
 """From options, as a command or a batch file gives them, to a model and its output."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -167,7 +168,8 @@ def _constraints(recipe: Recipe) -> Iterator[Reviewer]:
 
 def names_word_list(ban: str) -> bool:
     """A mistyped file name must not pass for a phrase, which would ban nothing."""
-    return os.path.isfile(ban) or ban.lower().endswith((".txt", ".csv", ".lst", ".list"))  # noqa: PTH113
+    looks_like_one = re.search(r"(?i)^[.~]+/\S|\.(txt|csv|lst|list)$", ban)
+    return bool(looks_like_one) or os.path.isfile(ban)  # noqa: PTH113
 
 
 def _banned(ban: str, encoding: str | None) -> list[str]:

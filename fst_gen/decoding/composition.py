@@ -1,5 +1,6 @@
 """A sentence author under its finite-state reviewers, with the backward tables that guide it."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from fst_gen.arrays import Floats
+from fst_gen.arrays import Bools, Floats
 from fst_gen.authors.base import SentenceAuthor
-from fst_gen.decoding.draw import Paths
+from fst_gen.decoding.draw import Paths, draw
 from fst_gen.decoding.search import Guard
 from fst_gen.errors import TooLargeError
 from fst_gen.machine.lattice import START, Lattice
@@ -22,6 +23,8 @@ from fst_gen.reviewers.base import FiniteStateReviewer, WideReviewer
 from fst_gen.reviewers.length import own_lengths
 from fst_gen.text.output import Text
 
+MAX_GROWN_ARCS = 10_000_000
+_PROBES = 64  # draws of each length, to see how many pass
 _SMALL_AUTHOR_ARCS = 5_000  # up to here, wide constraints are tried as exact products
 _SMALL_PRODUCT_ARCS = 60_000
 
@@ -38,6 +41,12 @@ class Composition:
     @classmethod
     def of(cls, author: SentenceAuthor, reviewers: Sequence[FiniteStateReviewer]) -> "Composition":
         lattice, wide = author.lattice, []
+        growth = math.prod(reviewer.growth for reviewer in reviewers)
+        if growth > 4 and growth * lattice.arcs > MAX_GROWN_ARCS:
+            raise TooLargeError(
+                f"Each --contains doubles the machine, and these would take {author.name} past "
+                f"{MAX_GROWN_ARCS:,} arcs. Use fewer, or join some into a phrase."
+            )
         for reviewer in sorted(reviewers, key=lambda r: isinstance(r, WideReviewer)):
             if not isinstance(reviewer, WideReviewer):
                 lattice = product(lattice, reviewer.acceptor(author))
@@ -83,6 +92,24 @@ class Composition:
         if self.wide:
             natural *= [self.may_finish(length) for length in range(longest + 2)]
         return natural
+
+    def room(self, natural: Floats) -> Floats:
+        """For each length that has weight, about what share passes the constraints that squeeze."""
+        room = np.ones(len(natural))
+        if any(reviewer.squeezes for reviewer in self.wide):
+            lengths = np.flatnonzero(natural[:-1])
+            probes = draw(self.by_length, lengths.repeat(_PROBES), np.random.default_rng(0))
+            passed = self.passes(self.text(probes), squeezing_only=True)
+            room[lengths] = passed.reshape(-1, _PROBES).mean(axis=1)
+        return room
+
+    def passes(self, text: Text, *, squeezing_only: bool = False) -> Bools:
+        """Which sentences meet the wide constraints."""
+        passed = np.ones(len(text), bool)
+        for reviewer, acceptor in zip(self.wide, self.wide_acceptors, strict=True):
+            if reviewer.squeezes or not squeezing_only:
+                passed &= reviewer.passes(acceptor, text)
+        return passed
 
     @cached_property
     def wide_acceptors(self) -> list[Acceptor[Any]]:

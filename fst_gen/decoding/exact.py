@@ -11,7 +11,7 @@ from fst_gen.decoding.composition import Composition
 from fst_gen.decoding.draw import Paths
 from fst_gen.decoding.search import search
 from fst_gen.errors import TooLargeError
-from fst_gen.machine.lattice import START, Lattice
+from fst_gen.machine.lattice import START
 from fst_gen.machine.openfst import check_eager_size, determinised, to_pynini
 from fst_gen.machine.product import product
 from fst_gen.machine.semiring import COUNTING, TROPICAL
@@ -69,8 +69,6 @@ def count_sentences(
     Counting may stop once it has reached `enough`.
     """
     lattice, author = composition.lattice, composition.author
-    if composition.wide:
-        lattice = _whole(composition, allowed, "count them exactly")
     if author.ambiguous and lattice.arcs:
         lattice = determinised(lattice, author.vocabulary.steps, weighted=False)
     if allowed[-1]:
@@ -95,9 +93,6 @@ def eager_fst(composition: Composition, weights: Floats) -> "pynini.Fst":
     import pynini
 
     author, lattice = composition.author, composition.lattice
-    if composition.wide:
-        whole = pushed(_whole(composition, weights, "build the whole machine"))
-        return to_pynini(author.plain_fst(whole))
     fst = to_pynini(author.plain_fst(lattice))
     if len(weights) == 1:
         return fst
@@ -107,9 +102,9 @@ def eager_fst(composition: Composition, weights: Floats) -> "pynini.Fst":
     return pynini.compose(fst, sentence_fst(counter, author.vocabulary))
 
 
-def _whole(composition: Composition, weights: Floats, doing: str) -> Lattice:
-    """The lattice with the length weights and the wide constraints composed into it."""
-    counter = LengthCounter(composition.author.vocabulary, weights)
+def made_whole(composition: Composition, allowed: Floats, doing: str) -> Composition:
+    """The composition with its wide constraints in the lattice, as counting and export need."""
+    counter = LengthCounter(composition.author.vocabulary, allowed)
     lattice = composition.lattice
     try:
         for acceptor in [counter, *composition.wide_acceptors]:
@@ -120,4 +115,5 @@ def _whole(composition: Composition, weights: Floats, doing: str) -> Lattice:
             f"{MAX_WIDE_PRODUCT_ARCS:,} arcs, too many to {doing}. "
             "Narrow it with --length or --contains, or drop that limit."
         ) from error
-    return lattice
+    lattice = pushed(lattice) if lattice.arcs else lattice
+    return Composition(composition.author, lattice, lattice, ())

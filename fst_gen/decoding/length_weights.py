@@ -14,6 +14,7 @@ from fst_gen.reviewers.length import LengthNorm, list_lengths, own_lengths
 
 log = logging.getLogger("fst_gen")
 
+_ROOM = 0.05
 _USUAL_TAIL = 0.002  # the share of the author's own sentences that may lie beyond the table
 
 
@@ -36,6 +37,9 @@ def length_weights(composition: Composition, panel: Panel) -> tuple[Floats, Floa
         else:  # feature reviewers choose among candidates of one length
             natural = usual_lengths(table) if panel.feature_reviewers else np.ones(1)
         allowed = np.ones(len(natural))
+    if (room := composition.room(natural * allowed) * (natural * allowed > 0)).max() >= _ROOM:
+        # Only freaks reach a length with less room, so it does not count as possible.
+        natural = natural * np.where(room >= _ROOM, room, 0)
     if not (share := natural @ allowed):
         return None
     if norm is None:

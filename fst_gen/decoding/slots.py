@@ -15,6 +15,7 @@ from fst_gen.text.output import Text
 
 _FEW = 4  # up to this many sentences, one-by-one search costs less than numpy's overhead
 _REJECTION_ROUNDS = 12
+_DRAWS_A_ROUND = 2_000
 _RESTARTS = 6
 _BACKTRACKING_STEPS = 1_500  # and ten more for each word
 
@@ -113,12 +114,17 @@ class SiftedSlots(Slots):
         """Sentences for as many slots as can be filled, and which slots those are."""
         parts, filled = [], []
         empty: Ints = np.arange(len(lengths))
-        for _ in range(_REJECTION_ROUNDS):
-            text = self.draw(lengths[empty], rng)
-            good = np.flatnonzero([self._admit(text, i, seen) for i in range(len(text))])
-            parts.append(text.take(good))
-            filled.append(empty[good])
-            if not len(empty := np.delete(empty, good)):
+        for turn in range(_REJECTION_ROUNDS):
+            # The fewer slots are left, the more tries each gets.
+            tries = max(min(2**turn, max(len(lengths), _DRAWS_A_ROUND) // max(len(empty), 1)), 1)
+            text = self.draw(lengths[empty].repeat(tries), rng)
+            good: dict[int, int] = {}
+            for index in np.flatnonzero(self.composition.passes(text)).tolist():
+                if index // tries not in good and _is_new(text, index, seen):
+                    good[index // tries] = index
+            parts.append(text.take(np.array(list(good.values()), int)))
+            filled.append(empty[list(good)])
+            if not len(empty := np.delete(empty, list(good))):
                 break
         spent = set()
         for slot in progress(empty.tolist() if searching else [], "searching", "sentence"):
@@ -129,16 +135,6 @@ class SiftedSlots(Slots):
                     parts.append(found)
                     filled.append(np.array([slot]))
         return Text.join(parts), np.concatenate(filled)
-
-    def _admit(self, text: Text, index: int, seen: set[str] | None) -> bool:
-        for acceptor in self.composition.wide_acceptors:
-            if acceptor.read(acceptor.start, text.passage.item(index).tolist()) is None:
-                return False
-        if seen is not None:
-            if text.lines[index] in seen:
-                return False
-            seen.add(text.lines[index])
-        return True
 
     def _search(self, length: int, seen: set[str] | None, rng: np.random.Generator) -> Text | None:
         """A sentence that rejection did not find, or None if there is none to be found."""
@@ -158,7 +154,8 @@ class SiftedSlots(Slots):
                 paths = self._exact_searches.setdefault(length, search(table, {length: 0.0}, rng))
             try:
                 texts = (composition.text(Paths.of([path])) for path in paths)
-                return next((text for text in texts if self._admit(text, 0, seen)), None)
+                fitting = (text for text in texts if composition.passes(text)[0])
+                return next((text for text in fitting if _is_new(text, 0, seen)), None)
             except TooLargeError:
                 if not guards:
                     raise
@@ -167,9 +164,18 @@ class SiftedSlots(Slots):
 
     def _shortage(self) -> FstGenError:
         limits = " and ".join(map(str, self.composition.wide)) or "these constraints"
-        verb = "exist" if self.all_searched else "could be found"
-        found = f"only {len(self.seen)} distinct sentences" if self.seen else "no sentences"
+        found = f"only {len(self.seen)} distinct" if self.seen else "none"
         return FstGenError(
-            f"{self.composition.author.name}: {found} of the wanted lengths {verb} under {limits}. "
-            "Lower -n, loosen the constraints, or lower --order."
+            f"Of {self.composition.author.name}'s sentences of the wanted lengths, {found} "
+            f"{'can be made' if self.all_searched else 'could be found'} under {limits}. "
+            f"{'Ask for less, loosen' if self.seen else 'Loosen'} the constraints, or lower --order."
         )
+
+
+def _is_new(text: Text, index: int, seen: set[str] | None) -> bool:
+    """Whether a sentence has not been seen; from now on it has."""
+    if seen is None:
+        return True
+    size = len(seen)
+    seen.add(text.lines[index])
+    return len(seen) > size

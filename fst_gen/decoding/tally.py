@@ -13,6 +13,8 @@ from fst_gen.measures.lengths import distance, moments, padded, rounded_to_count
 from fst_gen.reviewers.base import FeatureReviewer, Finding
 from fst_gen.text.passage import Passage
 
+_DISTANCE = "length distance"
+
 
 class Tally:
     """Sums over the blocks of one text. Its memory does not grow with the text."""
@@ -67,7 +69,7 @@ class Tally:
         found = [Finding("mean length", None if target is None else moments(target)[0], mean)]
         if target is not None:
             nearest = distance(rounded_to_counts(target, self.sentences), target)
-            found.append(Finding("length distance", nearest, distance(self.lengths, target)))
+            found.append(Finding(_DISTANCE, nearest, distance(self.lengths, target)))
         if self._reviewers:
             counts, units = self._sums
             achieved = counts / np.maximum(units, 1e-12)
@@ -81,7 +83,9 @@ class Tally:
         return found
 
     def __str__(self) -> str:
-        figures = "; ".join(map(str, self.findings()))
+        # Too few sentences to fill a histogram are far from any, so the distance says nothing.
+        shown = (f for f in self.findings() if f.name != _DISTANCE or (f.target or 0) < 0.1)
+        figures = "; ".join(map(str, shown))
         words = int(self.lengths @ np.arange(len(self.lengths)))
         sentences = f"{self.sentences:,} sentence{'s' * (self.sentences != 1)}"
         return f"{sentences}, {words:,} {self.unit}: {figures}."

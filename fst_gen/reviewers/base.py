@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 import numpy as np
 
-from fst_gen.arrays import Floats, Ints
+from fst_gen.arrays import Bools, Floats, Ints
 from fst_gen.labels import BOUNDARY
 from fst_gen.machine.lattice import FINAL, START, Lattice
 from fst_gen.machine.openfst import MAX_EAGER_ARCS, symbol_keys, to_pynini, unfolded, with_symbols
 from fst_gen.machine.product import Acceptor, product
+from fst_gen.text.output import Text
 from fst_gen.text.passage import Passage
 from fst_gen.text.vocabulary import Vocabulary
 
@@ -47,6 +48,8 @@ class Reviewer(ABC):
 class FiniteStateReviewer(Reviewer):
     """A reviewer that is an acceptor of whole texts: sentences, or documents."""
 
+    growth: ClassVar[int] = 1  # how many times larger it is known to make any lattice
+
     @abstractmethod
     def acceptor(self, author: Repertoire) -> Acceptor[Any]:
         """The acceptor over this author's labels, BOUNDARY among them."""
@@ -62,6 +65,14 @@ class FiniteStateReviewer(Reviewer):
 
 class WideReviewer(FiniteStateReviewer):
     """A constraint with so many states that, on a large author, it is checked while searching."""
+
+    # Whether a text that barely passes is a freak, like a long sentence of very short words.
+    squeezes: ClassVar[bool] = False
+
+    def passes(self, acceptor: Acceptor[Any], text: Text) -> Bools:
+        """Which of some finished texts its acceptor accepts."""
+        items = (text.passage.item(index).tolist() for index in range(len(text)))
+        return np.array([acceptor.read(acceptor.start, item) is not None for item in items], bool)
 
     def lookahead(
         self, vocabulary: Vocabulary, lattice: Lattice, *, by_length: bool

@@ -84,6 +84,7 @@ class Contains(PhraseConstraint):
 
     phrase: str
     option: ClassVar[str] = "--contains"
+    growth = 2
 
     def listed(self) -> Sequence[str]:
         return [self.phrase]
@@ -102,13 +103,13 @@ class Contains(PhraseConstraint):
 class StartsWith(Contains):
     """The text opens with this word or phrase."""
 
-    option, at_start = "--starts-with", True
+    option, at_start, growth = "--starts-with", True, 1
 
 
 class EndsWith(Contains):
     """The text closes with this word or phrase."""
 
-    option, at_end = "--ends-with", True
+    option, at_end, growth = "--ends-with", True, 1
 
 
 @dataclass(frozen=True, init=False)

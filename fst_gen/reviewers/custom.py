@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fst_gen.arrays import Floats, offsets_of
-from fst_gen.errors import FstGenError
+from fst_gen.errors import FstGenError, did_you_mean
 from fst_gen.labels import BOUNDARY, EPSILON
 from fst_gen.machine.fstfile import PlainFst
 from fst_gen.machine.lattice import backward_layers
@@ -42,7 +42,13 @@ class FunctionReviewer(FeatureReviewer):
 
     def count(self, items: Passage, context: Context) -> tuple[Floats, Floats]:
         sentences = (Sentence(s, items.tokens(i), math.nan) for i, s in enumerate(render(items)))
-        found = map(self.features, sentences)
+        found = list(map(self.features, sentences))
+        if not all(isinstance(row, Mapping) for row in found):
+            raise FstGenError(f"{self} must return a dict of numbers, by the names of its targets.")
+        given = {name for row in found for name in row}
+        for name in self.averages.keys() - given:
+            if hint := did_you_mean(name, given - self.averages.keys()):
+                raise FstGenError(f"{self} never gives the feature {name!r}.{hint}")
         counts = np.array([[row.get(name, 0) for name in self.averages] for row in found], float)
         if not np.isfinite(counts).all():
             raise FstGenError(f"{self} gave a feature that is not a finite number.")
@@ -71,7 +77,8 @@ class FstReviewer(FiniteStateReviewer):
         return _Subsets(fst, author.vocabulary)
 
     def __str__(self) -> str:
-        return "the FST reviewer"
+        unnamed = " (which has no symbol table, so its labels are those of author.to_fst())"
+        return "the FST reviewer" + unnamed * (self.fst.symbols is None)
 
 
 Subset = tuple[tuple[int, float], ...]  # states, each with the cost still owed for reaching it

@@ -33,7 +33,7 @@ def check_blend(lam: float, blend: Blend) -> None:
     if blend not in BLENDS:
         raise FstGenError(f"There is no blend {blend!r}. Choose from {', '.join(BLENDS)}.")
     if blend == "product" and lam:
-        raise FstGenError("--blend product takes no --lambda. Drop it, or use --blend exact.")
+        raise FstGenError("--blend product needs --lambda 0. Give that, or use --blend exact.")
 
 
 class LengthNorm(Reviewer):
@@ -175,8 +175,8 @@ class MeanLength(LengthNorm):
             self.sd is not None and abs(variance**0.5 - self.sd) > 0.02 * self.sd + 0.05
         ):
             raise FstGenError(
-                f"{self} is out of reach with the possible lengths, {list_lengths(natural)}. "
-                "Change --sd-length, or drop it."
+                f"{self} is out of reach; the nearest is a mean of {mean:.2f} with a standard "
+                f"deviation of {variance**0.5:.2f}. Change --sd-length, or drop it."
             )
         return wanted
 

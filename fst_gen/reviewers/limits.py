@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from fst_gen.arrays import Ints, offsets_of, row_sums
+from fst_gen.arrays import Bools, Ints, offsets_of, row_sums
 from fst_gen.errors import FstGenError
 from fst_gen.labels import BOUNDARY
 from fst_gen.machine.lattice import START, Lattice
@@ -14,6 +15,7 @@ from fst_gen.machine.semiring import TROPICAL
 from fst_gen.machine.sweep import Table, totals
 from fst_gen.measures.copying import run_hash, word_runs
 from fst_gen.reviewers.base import Repertoire, WideReviewer
+from fst_gen.text.output import Text
 from fst_gen.text.tokens import QUOTE, SPACE_AFTER, SPACE_BEFORE
 from fst_gen.text.vocabulary import Vocabulary
 
@@ -23,6 +25,7 @@ class MaxChars(WideReviewer):
     """The printed text has at most this many characters."""
 
     limit: int
+    squeezes = True
 
     def __post_init__(self) -> None:
         if self.limit < 1:
@@ -30,6 +33,9 @@ class MaxChars(WideReviewer):
 
     def acceptor(self, author: Repertoire) -> "_CharCounter":
         return _CharCounter(author.vocabulary, self.limit)
+
+    def passes(self, acceptor: Acceptor[Any], text: Text) -> Bools:
+        return np.fromiter(map(len, text.lines), int) <= self.limit
 
     def lookahead(
         self, vocabulary: Vocabulary, lattice: Lattice, *, by_length: bool

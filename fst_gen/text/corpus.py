@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -50,9 +51,26 @@ def read_source(path: PathLike, encoding: str | None = None) -> Source:
         raise FstGenError(f"{name}: this folder has no .txt or .md files. Name the files to read.")
     texts, size = [], 0
     for file in files:
-        texts.append(without_wrapper(read_text(file, encoding), file))
+        text = without_wrapper(read_text(file, encoding), file)
+        texts.append(_prose_of_markdown(text) if file.suffix.lower() == ".md" else text)
         check_size(name, size := size + len(texts[-1]))
     return Source(name, "\n\n".join(texts))
+
+
+def _prose_of_markdown(text: str) -> str:
+    """Headings, paragraphs and list items, each as a paragraph; no markup, code or tables."""
+    from markdown_it import MarkdownIt
+
+    tokens = MarkdownIt().enable("table").parse(text)
+    return "\n\n".join(
+        "".join(
+            "\n" if part.type.endswith("break") else part.content
+            for part in token.children or ()
+            if part.type not in ("html_inline", "image")
+        )
+        for opener, token in pairwise(tokens)
+        if opener.type in ("paragraph_open", "heading_open")
+    )
 
 
 def without_wrapper(text: str, name: PathLike) -> str:

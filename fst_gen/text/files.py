@@ -5,7 +5,7 @@ import secrets
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -28,8 +28,6 @@ _BINARY_KINDS = {
     b"\x1f\x8b": "a gzip file",
     b"\x89PNG": "a PNG image",
     b"\xff\xd8\xff": "a JPEG image",
-    MODEL_MAGIC: "an fst-gen model",
-    FST_MAGIC: "an OpenFst file",
 }
 
 
@@ -79,6 +77,11 @@ def peek(path: PathLike) -> bytes:
 def read_text(path: PathLike, encoding: str | None = None) -> str:
     """A file's text, with no byte-order mark and with "\\n" for every kind of line end."""
     data = read_bytes(path)
+    if data.startswith((MODEL_MAGIC, FST_MAGIC)):
+        raise FstGenError(
+            f"{path}: this is an fst-gen model or an OpenFst file, which can only be an author. "
+            "Give the text that it was made from."
+        )
     for magic, kind in _BINARY_KINDS.items():
         if data.startswith(magic):
             raise FstGenError(f"{path}: this is {kind}, not plain text. Save it as text first.")
@@ -96,6 +99,10 @@ def unix_lines(text: str) -> str:
 
 def _decode(data: bytes, path: PathLike, encoding: str | None) -> str:
     if encoding is None:
+        # Valid UTF-8 is not left to the detector, which takes "€5" in it for Windows-1252.
+        if b"\0" not in data:
+            with suppress(UnicodeError):
+                return data.decode()
         match = charset_normalizer.from_bytes(
             data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
         ).best()
@@ -167,7 +174,7 @@ def refuse_to_overwrite(output: PathLike | None, inputs: Iterable[PathLike | Non
 def text_files(path: PathLike) -> list[Path]:
     """The path itself or, for a folder, the .txt and .md files below it, in a fixed order."""
     folder = Path(path)
-    if not folder.is_dir():
+    if not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises if the name is too long)
         return [folder]
     return sorted(
         file

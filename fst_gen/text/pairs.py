@@ -12,17 +12,24 @@ import numpy as np
 from fst_gen.arrays import Ints, run_starts
 from fst_gen.labels import BOUNDARY, EPSILON
 from fst_gen.text.interning import Forms
+from fst_gen.text.tokens import SMILEY
 
 _CLOSED_BY = {
     "(": ")", "[": "]", "{": "}", "（": "）", "「": "」", "『": "』",
-    "“": "”", "„": "“”", "‘": "’", "«": "»", "»": "«", '"': '"', "'": "'", "_": "_",
+    "“": "”", "„": "“”", "‘": "’", "‚": "‘’", "«": "»", "»": "«", "‹": "›",
+    '"': '"', "'": "'", "_": "_",
 }  # fmt: skip
 _EITHER_SIDE = "\"'_»"  # these open only where they lean on the word that follows
 _PAIRING = re.compile("[" + re.escape("".join([*_CLOSED_BY, *_CLOSED_BY.values()])) + "]")
-_SMILEY = re.compile(r"(?<= )[:;=]-?[()]+(?=\s)")
-_ELIDED = re.compile(r"(?i:t(is|was|were|will|would|ain|wa)\b.*)|[^A-Z].*")
+_SMILEY = re.compile(rf"(?<= ){SMILEY.pattern}(?=\s)")
+_ELIDED = re.compile(
+    r"(?i)(\d+s?|t(is|was|were|will|would|ain|wa)(n?['’]t)?|em|im|n|a|er|ere|uns?|till?|c[ao]use"
+    r"|bout|gainst|twixt|tween|mongst|neath|round|nough|pears?|spect|scape[ds]?|less|most)"
+)
+_SINGLE_QUOTE = re.compile("(.?)['‘’]")
 _MAX_DEPTH = 8
 
+Marks = tuple[tuple[str, bool], ...]  # a sentence's, each with whether an elided word follows
 Place = tuple[int, int]  # which mark of the sentence, and which character of it
 
 
@@ -53,11 +60,11 @@ def pair_marks(labels: Ints, forms: Forms) -> tuple[Ints, Ints]:
     return labels[present], np.cumsum(changes, dtype=np.int32)[present]
 
 
-def _settle(marks: tuple[tuple[str, bool], ...]) -> list[tuple[str, str]]:
-    """For one sentence's (mark, whether an elided word may follow): (mark kept, marks open)."""
-    opening, closing = _match([mark for mark, _ in marks])
+def _settle(marks: Marks) -> list[tuple[str, str]]:
+    """For each mark: what is kept of it, and the marks that are open after it."""
+    opening, closing = _match(marks)
     settled, stack = [], ""
-    for index, (mark, before_elision) in enumerate(marks):
+    for index, (mark, _) in enumerate(marks):
         smileys = {at for smiley in _SMILEY.finditer(mark) for at in range(*smiley.span())}
         kept = ""
         for at, char in enumerate(mark):
@@ -66,24 +73,36 @@ def _settle(marks: tuple[tuple[str, bool], ...]) -> list[tuple[str, str]]:
             elif (index, at) in closing:
                 stack = stack[:-1]
             elif _PAIRING.match(char) and at not in smileys:
-                # The apostrophes of "boys'" and "'tis" only look like quotes.
-                at_end = at == len(mark) - 1
-                if char not in "'’" or not (
-                    at == 0 or (at_end and (before_elision or char == "’"))
-                ):
+                ends_word = at == 0 and char in "'’"
+                if not (ends_word or _is_apostrophe(marks, index, at)):
                     continue
             kept += char
         settled.append((kept.replace("  ", " "), stack))
     return settled
 
 
-def _match(marks: list[str]) -> tuple[set[Place], set[Place]]:
+def _is_apostrophe(marks: Marks, index: int, at: int) -> bool:
+    """Whether a character only looks like a single quote, as in "'tis" and "boys'"."""
+    mark, before_elision = marks[index]
+    if mark[at] not in "'’":
+        return False
+    if at:
+        return (
+            at == len(mark) - 1 and mark[at - 1] in ' "“-(' and (before_elision or mark[at] == "’")
+        )
+    later = (found[1] for m, _ in marks[index + 1 :] for found in _SINGLE_QUOTE.finditer(m))
+    return next(later, "") in tuple(",.!?;:")  # the real closing quote is still to come
+
+
+def _match(marks: Marks) -> tuple[set[Place], set[Place]]:
     """The places of the opening and of the closing characters that pair up."""
     opening, closing = set(), set()
     stack: list[tuple[str, Place]] = []
-    for index, mark in enumerate(marks):
+    for index, (mark, _) in enumerate(marks):
         for found in _PAIRING.finditer(_SMILEY.sub(lambda smiley: " " * len(smiley[0]), mark)):
             char, at = found[0], found.start()
+            if _is_apostrophe(marks, index, at):
+                continue
             left, right = mark[at - 1 : at] if at else "", mark[at + 1 : at + 2]
             depths = [i for i, (opener, _) in enumerate(stack) if char in _CLOSED_BY[opener]]
             leans_right = bool(left) and not (right and right in " \n.,;:!?")

@@ -104,7 +104,7 @@ def _reader_would_stop(labels: Ints, places: Ints, forms: Forms) -> Bools:
     """Whether each of the marks at `places`, which could end a sentence, does."""
 
     def each(shift: int, test: Callable[[str], object]) -> Bools:
-        near = labels[places + shift]
+        near = labels.take(places + shift, mode="clip")
         passes = np.zeros(len(forms.by_label), bool)
         present = distinct(near)
         passes[present] = [bool(test(forms.by_label[label])) for label in present.tolist()]
@@ -118,6 +118,12 @@ def _reader_would_stop(labels: Ints, places: Ints, forms: Forms) -> Bools:
         & ~each(1, _OPENERS.__contains__)
         | each(-1, _BEFORE_NUMBERS.__contains__) & each(1, lambda word: word[0].isdigit())
     )
+    # Spaced abbreviations, as in "z. B." and "т. е.".
+    letter, dot = (lambda word: len(word) == 1 and word.isalpha() and word != "I"), ". ".__eq__
+    paired = each(1, letter) & each(2, dot) | each(-2, dot) & each(-3, letter) & ~each(
+        1, _OPENERS.__contains__
+    )
+    abbreviated |= each(-1, letter) & paired
     # `Oh! how nice` and `"Tom!" said she` go on, unless the writer uses no capitals at all.
     lower_next = each(1, lambda word: word[0].islower())
     starts_lower = [*lower_next[full_stop & ~abbreviated], forms.by_label[labels[1]][0].islower()]

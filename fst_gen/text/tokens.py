@@ -29,6 +29,7 @@ WORD = regex.compile(
     rf"( {_LETTERS} (?: {_INNER_MARK} {_LETTERS} )* | [\p{{Katakana}}ー]+ | {_UNSPACED} )",
     regex.VERBOSE | regex.V1,
 )
+SMILEY = re.compile(r"[:;=]-?[()]+")
 _UNSPACED_WORD = regex.compile(_UNSPACED)
 _PAIRED_MARKS = str.maketrans("", "", "\"'“”„‘’«»()[]{}「」『』（）_ ")
 _CONTROLS = re.compile(r"[\0-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u202a-\u202e\ufeff]")
@@ -62,7 +63,7 @@ def fold(token: str) -> str:
     """The form that tokens are compared in: `Don’t` is `don't`, and `,"` is a comma."""
     if is_word(token):
         return token.casefold().replace("’", "'")
-    return token.translate(_PAIRED_MARKS) or token
+    return token if SMILEY.fullmatch(token) else token.translate(_PAIRED_MARKS) or token
 
 
 def folded_tokens(phrase: str, tokenizer: Tokenizer) -> tuple[str, ...]:
@@ -83,5 +84,5 @@ def usual_spacing(token: str) -> int:
     if token in {"'", "’", "-", "--", "—", "/", "\\"} or token.startswith(tuple("。、，！？「」")):
         return 0
     before = 0 if token.startswith(tuple(".,;:!?%…)]}”»")) else SPACE_BEFORE
-    after = 0 if token.endswith((*"([{“‘«¿¡$£€#", ' "')) else SPACE_AFTER
+    after = 0 if token.endswith((*"([{“„‘‚«¿¡$£€#", ' "')) else SPACE_AFTER
     return before | after
