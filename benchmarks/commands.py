@@ -39,6 +39,10 @@ def rows(corpora, scratch):
         {name: command(*arguments, repeats=1)[0] for name, arguments in commands(text).items()}
         for text in texts
     ]
+    ratio = seconds[-1]["stats"] / seconds[-1]["compile author"]
+    yield Row(f"{texts[-1].stem}: stats / compile author", ratio, "x", at_most=1)
+    paper = "make", "-f", _MAKEFILE, "paper", f"CORPORA={corpora}", f"OUT={scratch}"
+    yield Row("make paper", command(*paper, repeats=1)[0], "s", at_most=60)
     for name in seconds[0]:
         others = (
             f"{text.stem} {times[name]:.2f} s" for text, times in zip(texts, seconds, strict=True)

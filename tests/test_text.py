@@ -83,7 +83,8 @@ def test_an_unpaired_single_quote_is_dropped_but_an_elision_is_not():
 
 def test_only_the_prose_of_markdown_is_read(tmp_path):
     (tmp_path / "a.md").write_text(
-        "# Title\n- one *item*\n- [two](x.html)\n\n```\ncode()\n```\n\n| a |\n|---|\n| b |\n\nIt\nends."
+        "# Title\n- one *item*\n- [two](x.html)\n\n"
+        "```\ncode()\n```\n\n| a |\n|---|\n| b |\n\nIt\nends."
     )
     assert sentences(read_source(tmp_path).text) == ["Title", "one item", "two", "It ends."]
 

@@ -165,7 +165,8 @@ def _as_author(author: Any) -> Author:
         return import_fst(from_pynini(author), "the FST")
     if not isinstance(author, Author):
         raise FstGenError(
-            f"compose() takes an author first, not a {type(author).__name__}. Make one with compile_author()."
+            f"compose() takes an author first, not a {type(author).__name__}. "
+            "Make one with compile_author()."
         )
     return author
 
@@ -175,7 +176,7 @@ def _as_reviewer(reviewer: Any) -> Reviewer:
         return FstReviewer(from_pynini(reviewer))
     if not isinstance(reviewer, Reviewer):
         raise FstGenError(
-            f"compose() takes reviewers, each an argument of its own, not a {type(reviewer).__name__}. "
+            f"compose() takes reviewers one to an argument, not a {type(reviewer).__name__}. "
             "Make one with compile_reviewer(), or by a call such as Distinct()."
         )
     return reviewer

@@ -7,16 +7,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fst_gen.arrays import Floats
+from fst_gen.decoding.base import Panel
 from fst_gen.decoding.composition import Composition
 from fst_gen.decoding.draw import Paths
+from fst_gen.decoding.length_weights import length_weights
 from fst_gen.decoding.search import search
-from fst_gen.errors import TooLargeError
+from fst_gen.errors import FstGenError, TooLargeError
 from fst_gen.machine.lattice import START
 from fst_gen.machine.openfst import check_eager_size, determinised, to_pynini
 from fst_gen.machine.product import product
 from fst_gen.machine.semiring import COUNTING, TROPICAL
 from fst_gen.machine.sweep import Table, pushed, totals
 from fst_gen.reviewers.base import sentence_fst
+from fst_gen.reviewers.constraints import Distinct
 from fst_gen.reviewers.length import LengthCounter
 from fst_gen.text.output import Text
 
@@ -27,7 +30,36 @@ MAX_WIDE_PRODUCT_ARCS = 500_000
 MAX_COUNTING_WORK = 150_000_000  # additions of short integers
 
 
-def best_sentences(composition: Composition, weights: Floats, n: int) -> Text:
+def best(composition: Composition, panel: Panel, n: int) -> Text:
+    panel.require_finite_state("--decode best")
+    if panel.length_norm:  # its weights depend on the wide constraints
+        composition = _made_whole(composition, panel, "find the best exactly")
+    text = _cheapest(composition, length_weights(composition, panel)[1], n)
+    _require(n, len(text), composition, panel)
+    return text
+
+
+def count(composition: Composition, panel: Panel) -> int | float:
+    return _count(_made_whole(composition, panel, "count them exactly"), _allowed_lengths(panel))
+
+
+def require_enough(composition: Composition, panel: Panel, probs: Floats, n: int) -> None:
+    """Refuse n distinct sentences if fewer have a length that `probs` gives weight to."""
+    whole = _made_whole(composition, panel, "count them exactly")
+    _require(n, _count(whole, probs, enough=n), composition, panel)
+
+
+def _require(n: int, available: int | float, composition: Composition, panel: Panel) -> None:
+    if available < n:
+        under = ", ".join(str(r) for r in panel.reviewers if not isinstance(r, Distinct))
+        raise FstGenError(
+            f"{n:,} distinct sentences were asked for, but {composition.author.name} has only "
+            f"{available}{f' under {under}' if under else ''}. "
+            "Lower -n, loosen the constraints, or lower --order."
+        )
+
+
+def _cheapest(composition: Composition, weights: Floats, n: int) -> Text:
     """The n cheapest sentences under length weights w, whose last holds for all greater lengths."""
     lattice, open_ended = composition.walked, len(weights) - 1
     streams = []
@@ -61,9 +93,7 @@ def best_sentences(composition: Composition, weights: Floats, n: int) -> Text:
     return composition.text(Paths.of(list(found.values())))
 
 
-def count_sentences(
-    composition: Composition, allowed: Floats, enough: float = math.inf
-) -> int | float:
+def _count(composition: Composition, allowed: Floats, enough: float = math.inf) -> int | float:
     """How many distinct sentences have a length with weight; the last is for all greater ones.
 
     Counting may stop once it has reached `enough`.
@@ -88,10 +118,13 @@ def count_sentences(
     return total
 
 
-def eager_fst(composition: Composition, weights: Floats) -> "pynini.Fst":
+def eager_fst(composition: Composition, panel: Panel) -> "pynini.Fst":
     """OpenFst's own composition of the lattice with the length counter."""
     import pynini
 
+    panel.require_finite_state("an .fst file")
+    composition = _made_whole(composition, panel, "build the whole machine")
+    weights = length_weights(composition, panel)[1]
     author, lattice = composition.author, composition.lattice
     fst = to_pynini(author.plain_fst(lattice))
     if len(weights) == 1:
@@ -102,9 +135,15 @@ def eager_fst(composition: Composition, weights: Floats) -> "pynini.Fst":
     return pynini.compose(fst, sentence_fst(counter, author.vocabulary))
 
 
-def made_whole(composition: Composition, allowed: Floats, doing: str) -> Composition:
+def _allowed_lengths(panel: Panel) -> Floats:
+    return panel.length.allows(panel.length.limit + 2) if panel.length else np.ones(1)
+
+
+def _made_whole(composition: Composition, panel: Panel, doing: str) -> Composition:
     """The composition with its wide constraints in the lattice, as counting and export need."""
-    counter = LengthCounter(composition.author.vocabulary, allowed)
+    if not composition.wide:
+        return composition
+    counter = LengthCounter(composition.author.vocabulary, _allowed_lengths(panel))
     lattice = composition.lattice
     try:
         for acceptor in [counter, *composition.wide_acceptors]:

@@ -7,26 +7,28 @@ import numpy as np
 from fst_gen.arrays import Floats
 from fst_gen.decoding.base import Panel
 from fst_gen.decoding.composition import Composition
+from fst_gen.decoding.diagnose import why_impossible
 from fst_gen.errors import FstGenError
 from fst_gen.machine.sweep import Table
-from fst_gen.measures.lengths import MAX_LENGTH
-from fst_gen.reviewers.length import LengthNorm, list_lengths, own_lengths
+from fst_gen.measures.lengths import MAX_LENGTH, moments
+from fst_gen.reviewers.base import FiniteStateReviewer
+from fst_gen.reviewers.length import LengthNorm, MeanLength, list_lengths, own_lengths
 
 log = logging.getLogger("fst_gen")
 
-_ROOM = 0.05
+_ROOM = 0.05  # the share of a length's sentences that must fit a limit on characters
 _USUAL_TAIL = 0.002  # the share of the author's own sentences that may lie beyond the table
 
 
-def length_weights(composition: Composition, panel: Panel) -> tuple[Floats, Floats] | None:
-    """A(n) and w(n), with the sum of A·w being 1; None if no sentence is possible.
+def length_weights(composition: Composition, panel: Panel) -> tuple[Floats, Floats]:
+    """A(n) and w(n), with the sum of A·w being 1. If no sentence is possible, says why.
 
     The last entry of each stands for all greater lengths. With nothing that looks at length,
     it is the only entry, and no table is made.
     """
     table, norm, length = composition.by_length, panel.length_norm, panel.length
     if not composition.may_finish():
-        return None
+        raise why_impossible(composition.author, panel.all(FiniteStateReviewer), length)
     if length:
         natural = composition.own_lengths(length.limit)
         allowed = length.allows(len(natural))
@@ -41,7 +43,7 @@ def length_weights(composition: Composition, panel: Panel) -> tuple[Floats, Floa
         # Only freaks reach a length with less room, so it does not count as possible.
         natural = natural * np.where(room >= _ROOM, room, 0)
     if not (share := natural @ allowed):
-        return None
+        raise why_impossible(composition.author, panel.all(FiniteStateReviewer), length)
     if norm is None:
         return natural, allowed / share
     remaining = natural * allowed / share
@@ -77,4 +79,26 @@ def _report_lost_share(
             "%.1f%% of the norm's sentences have lengths that are not possible here; "
             "the norm holds over the lengths that are.",
             100 * lost,
+        )
+
+
+def report_unreached(composition: Composition, panel: Panel, reached: Floats, moved: float) -> None:
+    """Search found nothing of some lengths, so a share of the slots `moved` to those `reached`.
+
+    A stated mean that this defeats is refused.
+    """
+    norm, under = panel.length_norm, " and ".join(map(str, composition.wide))
+    if isinstance(norm, MeanLength) and not panel.lam and reached.any():
+        mean = moments(reached)[0]
+        if abs(mean - norm.mean) > 0.05 * norm.mean:
+            raise FstGenError(
+                f"{norm} is out of reach under {under}, where the lengths that were found "
+                f"average {mean:.1f}. Change one of them, or lower --order."
+            )
+    if norm:
+        log.warning(
+            "%.0f%% of the norm's sentences have lengths that ran out under %s; "
+            "the norm holds over the lengths that remain.",
+            100 * moved,
+            under,
         )

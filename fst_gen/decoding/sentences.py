@@ -1,6 +1,5 @@
 """The decoder for sentence authors: plan the lengths, then draw each sentence given its length."""
 
-import logging
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -18,21 +17,18 @@ from fst_gen.decoding.base import Decoder, Panel
 from fst_gen.decoding.calibrate import calibrate
 from fst_gen.decoding.choose import Calibration, Chooser
 from fst_gen.decoding.composition import Composition
-from fst_gen.decoding.diagnose import why_impossible
-from fst_gen.decoding.length_weights import length_weights, usual_lengths
+from fst_gen.decoding.length_weights import length_weights, report_unreached, usual_lengths
 from fst_gen.decoding.plan import block_phase, plan_lengths, within_total
 from fst_gen.decoding.slots import SiftedSlots, Slots
 from fst_gen.errors import FstGenError, TooLargeError
 from fst_gen.measures.lengths import moments
 from fst_gen.reviewers.base import FiniteStateReviewer
-from fst_gen.reviewers.length import LengthNorm, MeanLength
 from fst_gen.text.output import Text
 from fst_gen.text.passage import Passage
 
 if TYPE_CHECKING:
     import pynini
 
-log = logging.getLogger("fst_gen")
 
 _BLOCK_WORDS = 3_600_000  # drawn at once, candidates included
 _MAX_BLOCK = 100_000
@@ -41,13 +37,7 @@ _FITTING_WORDS = 100_000  # in the slots that feature reviewers are fitted on
 
 
 class SentenceDecoder(Decoder):
-    def __init__(
-        self,
-        author: SentenceAuthor,
-        panel: Panel,
-        stored: Mapping[str, Any],
-        composition: Composition | None = None,
-    ) -> None:
+    def __init__(self, author: SentenceAuthor, panel: Panel, stored: Mapping[str, Any]) -> None:
         self.author, self.panel = author, panel
         self.constraints: list[FiniteStateReviewer] = panel.all(FiniteStateReviewer)
         if panel.blend == "arc" and panel.length_norm and len(panel.reviewers) > 1:
@@ -58,7 +48,7 @@ class SentenceDecoder(Decoder):
             self.composition = Composition(author, stored["lattice"], stored["walked"], wide)
             self.composition.by_length.restore(stored["rows"], stored["log_scale"])
         else:
-            self.composition = composition or Composition.of(author, self.constraints)
+            self.composition = Composition.of(author, self.constraints)
 
     def stored(self) -> Mapping[str, Any]:
         composition, calibration = self.composition, self.calibration
@@ -76,10 +66,7 @@ class SentenceDecoder(Decoder):
     @cached_property
     def _lengths(self) -> tuple[Floats, Floats]:
         """A(n) and w(n); the last entry of each stands for all greater lengths."""
-        lengths = length_weights(self.composition, self.panel)
-        if lengths is None:
-            raise why_impossible(self.author, self.constraints, self.panel.length)
-        return lengths
+        return length_weights(self.composition, self.panel)
 
     @cached_property
     def _probs(self) -> Floats:
@@ -132,8 +119,7 @@ class SentenceDecoder(Decoder):
     def sample(self, n: int, seed: int) -> Iterator[Text]:
         if self.panel.distinct and n > _FEW_DISTINCT:
             with suppress(TooLargeError):  # then a shortage shows only when it is reached
-                whole = self._whole("count them").composition
-                self._require(n, exact.count_sentences(whole, self._probs, enough=n))
+                exact.require_enough(self.composition, self.panel, self._probs, n)
         return self._blocks(n, seed, range(math.ceil(n / self._block_size)))
 
     def shards(self, n: int) -> int:
@@ -162,31 +148,13 @@ class SentenceDecoder(Decoder):
             return walk_arc_blend(self.author, norm, self.panel.lam, len(lengths), rng)
         planned = lengths
         text, lengths = slots.fill(planned, rng)
-        if self.panel.length_norm and self._is_sifted and (lengths != planned).any():
-            self._report_unreached(self.panel.length_norm, slots, (lengths != planned).mean())
+        if self._is_sifted and (moved := float((lengths != planned).mean())):
+            report_unreached(self.composition, self.panel, slots.probs, moved)
         if chooser:
             candidates = slots.alternatives(text, lengths, chooser.calibration.k, rng)
             text = candidates.take(chooser.choose(candidates.passage, rng))
             slots.keep(text)
         return text
-
-    def _report_unreached(self, norm: LengthNorm, slots: Slots, share: float) -> None:
-        """Search found nothing of some lengths. A stated mean that this defeats is refused."""
-        under = " and ".join(map(str, self.composition.wide))
-        reached = self._probs[:-1] * (slots.probs[:-1] > 0)
-        if isinstance(norm, MeanLength) and not self.panel.lam and reached.any():
-            mean = moments(reached)[0]
-            if abs(mean - norm.mean) > 0.05 * norm.mean:
-                raise FstGenError(
-                    f"{norm} is out of reach under {under}, where the lengths that were found "
-                    f"average {mean:.1f}. Change one of them, or lower --order."
-                )
-        log.warning(
-            "%.0f%% of the norm's sentences have lengths that ran out under %s; "
-            "the norm holds over the lengths that remain.",
-            100 * share,
-            under,
-        )
 
     def sample_words(self, words: int, seed: int) -> Iterator[Text]:
         """Whole blocks while they fit; the last sentence is drawn to make the total exact."""
@@ -212,39 +180,10 @@ class SentenceDecoder(Decoder):
                 return
 
     def best(self, n: int) -> Iterator[Text]:
-        self.panel.require_finite_state("--decode best")
-        # A norm's weights depend on the wide constraints, so those must then be composed too.
-        whole = self._whole("find the best exactly") if self.panel.length_norm else self
-        text = exact.best_sentences(whole.composition, whole._lengths[1], n)
-        self._require(n, len(text))
-        yield text
+        yield exact.best(self.composition, self.panel, n)
 
     def count(self) -> int | float:
-        whole = self._whole("count them exactly")
-        return exact.count_sentences(whole.composition, self._allowed_lengths)
+        return exact.count(self.composition, self.panel)
 
     def to_fst(self) -> "pynini.Fst":
-        self.panel.require_finite_state("an .fst file")
-        whole = self._whole("build the whole machine")
-        return exact.eager_fst(whole.composition, whole._lengths[1])
-
-    @property
-    def _allowed_lengths(self) -> Floats:
-        length = self.panel.length
-        return length.allows(length.limit + 2) if length else np.ones(1)
-
-    def _whole(self, doing: str) -> "SentenceDecoder":
-        """This decoder with the wide constraints composed into its lattice."""
-        if not self._is_sifted:
-            return self
-        whole = exact.made_whole(self.composition, self._allowed_lengths, doing)
-        return SentenceDecoder(self.author, self.panel, {}, whole)
-
-    def _require(self, n: int, available: int | float) -> None:
-        if available < n:
-            under = ", ".join(str(r) for r in self.panel.reviewers if str(r) != "--distinct")
-            raise FstGenError(
-                f"{n:,} distinct sentences were asked for, but {self.author.name} has only "
-                f"{available}{f' under {under}' if under else ''}. "
-                "Lower -n, loosen the constraints, or lower --order."
-            )
+        return exact.eager_fst(self.composition, self.panel)

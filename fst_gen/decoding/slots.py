@@ -168,7 +168,8 @@ class SiftedSlots(Slots):
         return FstGenError(
             f"Of {self.composition.author.name}'s sentences of the wanted lengths, {found} "
             f"{'can be made' if self.all_searched else 'could be found'} under {limits}. "
-            f"{'Ask for less, loosen' if self.seen else 'Loosen'} the constraints, or lower --order."
+            f"{'Ask for less, loosen' if self.seen else 'Loosen'} the constraints, "
+            "or lower --order."
         )
 
 
