@@ -67,6 +67,13 @@ def test_restaurant_texts_state_each_fact_once_for_every_combination():
         assert_states_just(records[index // 2], text)
 
 
+def test_restaurant_prices_read_well():
+    records = [{"name": "Ox", "price": price} for price in ("more than €30", "cheap")]
+    amount, cheap = listed(example("restaurant", records))
+    assert set(amount) == {"Ox has a price range of more than €30."}
+    assert set(cheap) == {"Ox is cheap."}
+
+
 @pytest.mark.parametrize("name", ["restaurant", "weather", "aggregation"])
 def test_no_wording_leaves_a_field_unsaid(name):
     report = fst_gen.check_grammar(GRAMMARS / f"{name}.grammar", data=GRAMMARS / f"{name}.csv")

@@ -3,12 +3,16 @@
 import random
 import re
 
+import numpy as np
 import pytest
 from document_oracles import GRAMMARS, listed, random_case, wordings
 
 from fst_gen.api.documents import check_grammar, compile_grammar
+from fst_gen.api.model import compose
+from fst_gen.api.recipes import open_author
 from fst_gen.authors.grammar.articles import takes_an
 from fst_gen.errors import FstGenError
+from fst_gen.options import Recipe
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -181,3 +185,127 @@ def test_a_missing_column_is_not_called_empty():
     author = compile_grammar(text="once: city\n<a> = {city} is {sky}.", data={"sky": "grey"})
     with pytest.raises(FstGenError, match="no record has a field city"):
         author.to_fst()
+
+
+def texts_of(body, data):
+    return [min(texts) for texts in listed(compile_grammar(text=f"<a> = {body}", data=data))]
+
+
+def amounts(tmp_path, cells):
+    (tmp_path / "a.csv").write_text("id;x\n" + "".join(f"1;{cell}\n" for cell in cells))
+    return tmp_path / "a.csv"
+
+
+OVER_1000 = "{if x > 1000} big {x} | {if x <= 1000} small {x}"
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["big 2.500", "small 12,50"],
+        ["small 2.500", "small 12.50", "big 1,200"],
+        ["small 1,200", "big 1.200,50 €"],
+        ["big $1200", "small 12%", "big 1,200.50", "small -£2000", "small 0.500"],
+        ["small -2.500"],
+    ],
+)
+def test_numbers_are_read_as_their_column_writes_them(tmp_path, texts):
+    assert texts_of(OVER_1000, amounts(tmp_path, [t.split(" ", 1)[1] for t in texts])) == texts
+
+
+@pytest.mark.parametrize("cells", [["2.500", "7"], ["1,200"], ["2.500", "1,5", "1.5"]])
+def test_an_ambiguous_number_is_not_guessed(tmp_path, cells):
+    with pytest.raises(FstGenError, match=f"a.csv:2: x is '{cells[0]}', which may mean.*Write"):
+        texts_of(OVER_1000, amounts(tmp_path, cells))
+
+
+def test_a_column_is_settled_by_rows_outside_the_batch(tmp_path):
+    author = compile_grammar(text="<a> = {if x > 9} y", data=amounts(tmp_path, ["2.500", "1,5"]))
+    assert "y" in author.drafts(np.array([0]), stand_ins=False).vocabulary.tokens
+
+
+def test_floats_and_units():
+    assert texts_of(OVER_1000, {"x": 2.125}) == ["small 2.125"]
+    assert texts_of("{if x == £5} same | {if x != £5} other", {"x": "$5"}) == ["other"]
+    with pytest.raises(FstGenError, match="Use one unit"):
+        texts_of("{if x > £3} more", {"x": "$5"})
+
+
+@pytest.mark.parametrize(
+    ("column", "name"),
+    [
+        ("Price (£)", "price_£"),
+        ("Price (£)", "Price_(£)"),
+        ("Growth %", "growth_%"),
+        ("No.", "No."),
+        ("#", "#"),
+        ("Age >= 5", r"age_\>\=_5"),
+        ("कीमत", "कीमत"),
+    ],
+)
+def test_any_column_can_be_named(column, name):
+    body = f"{{if {name}>1}} {{{name}}} | {{if no {name}}} none"
+    assert texts_of(body, [{column: "5"}, {column: ""}]) == ["5", "none"]
+
+
+@pytest.mark.parametrize(
+    ("body", "text"),
+    [
+        ("At {x}. Yes.", "At Inc. Yes."),
+        ("At {x} [{if no x} now].", "At Inc."),
+        ('"At {phrase: {x}}." Yes', '"At Inc." Yes'),
+        ("{y: and}.", "Al and Yahoo!"),
+        ("{x}... {x}? {x}.{x} {x} is.", "Inc.... Inc.? Inc..Inc. Inc. is."),
+        ("{x}. " * 30, " ".join(["Inc."] * 30)),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_full_stop_is_not_doubled(body, text):
+    assert set(wordings(f"<a> = {body}", x="Inc.", y="Al; Yahoo!")) == {text}
+
+
+def test_only_the_grammar_ends_a_sentence():
+    data = [{"x": "Yahoo!"}, {"x": "Acme"}]
+    text = compose(compile_grammar(text="<a> = So {x} Won at {x}. Yes.", data=data)).best(1)
+    assert text.lines == ["So Yahoo! Won at Yahoo! Yes.", "So Acme Won at Acme. Yes."]
+    assert text.passage.sentence_lengths.tolist() == [5, 1, 5, 1]
+
+
+def test_capitals_that_spell_a_word_are_no_initials():
+    assert not any(map(takes_an, ["RED MUG", "NEW", "FLAT", "FREE", "SQUARE", "SKY", "USED"]))
+    assert all(map(takes_an, ["SUV", "LED", "FAQ", "HOUR", "UGLY", "SME", "NHS"]))
+
+
+def test_an_escaped_letter_is_refused():
+    with pytest.raises(FstGenError, match=r"grammar:2:5: \\n means nothing"):
+        wordings("<a> = \\\\n # \\t\n  a.\\n b")
+
+
+def test_an_escaped_space_stays_before_a_mark():
+    author = compile_grammar(text=r"<a> = Salut {x}\ ! Ça va\ ? Oui\ :\)", data={"x": "Al"})
+    text = compose(author).best(1)
+    assert text.lines == ["Salut Al ! Ça va ? Oui :)"]
+    assert text.passage.sentence_lengths.tolist() == [2, 2, 1]
+
+
+def test_a_text_takes_one_line_except_in_json():
+    text = compose(compile_grammar(text="<a> = {x}", data=[{"x": "a\n\nb"}, {"x": "c"}])).best(1)
+    assert text.formatted("lines") == text.formatted("text") == "a b\nc\n"
+    assert '"text": "a\\n\\nb"' in text.formatted("jsonl")
+
+
+def test_a_list_is_any_ordered_collection():
+    lists = [np.array([1, 2]), range(1, 3), {1: 0, 2: 0}.keys()]
+    assert texts_of("{x: and}", [{"x": items} for items in lists]) == ["1 and 2"] * 3
+    for value in ({"a", "b"}, b"ab", iter("ab")):
+        with pytest.raises(FstGenError, match=r"record 1: .* ordered collection"):
+            texts_of("{x: and}", {"x": value})
+
+
+def test_data_for_what_is_no_grammar(tmp_path):
+    (tmp_path / "prose.txt").write_text("It rained.")
+    recipe = Recipe(data=str(GRAMMARS / "weather.csv"))
+    with pytest.raises(FstGenError, match="--data needs a grammar"):
+        open_author(tmp_path / "prose.txt", recipe)
+    with pytest.raises(FstGenError, match=r"keeps its own records.*give the grammar"):
+        open_author(GRAMMARS.parent / "tests/stored/v1-grammar.model", recipe)

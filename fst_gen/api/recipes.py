@@ -50,6 +50,12 @@ def open_author(source: PathLike, recipe: Recipe) -> Author | Model:
         raise FstGenError(f"{source} is a reviewer, not an author. Give it to --like.")
     stored = open_stored(source)
     suffix = Path(source).suffix.lower()
+    has_records = isinstance(stored, Model) and getattr(stored.author, "records", None)
+    if recipe.data is not None and has_records:
+        raise FstGenError(
+            f"{source} is a composed model, which keeps its own records. "
+            "To use --data, give the grammar instead."
+        )
     if recipe.data is not None and (stored is not None or suffix == ".jsonl"):
         raise FstGenError(f"--data needs a grammar, and {source} is not one. Drop the option.")
     if stored is None:
@@ -57,7 +63,15 @@ def open_author(source: PathLike, recipe: Recipe) -> Author | Model:
         if suffix == ".jsonl":
             stored = fst_gen.compile_alternatives(source, **options)
         elif suffix == ".grammar" or recipe.data is not None:
-            stored = fst_gen.compile_grammar(source, data=recipe.data, **options)
+            try:
+                stored = fst_gen.compile_grammar(source, data=recipe.data, **options)
+            except FstGenError as error:
+                # Only --data made us read the file as a grammar; the fault may also be the data's.
+                if suffix == ".grammar" or not str(error).startswith(f"{source}:"):
+                    raise
+                raise FstGenError(
+                    f"{error} --data needs a grammar: if {source} is a plain text, drop the option."
+                ) from None
         else:
             return author_of([source], recipe)
     author = stored.author if isinstance(stored, Model) else stored

@@ -8,13 +8,16 @@ import json
 import logging
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, MappingView, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from fst_gen.errors import FstGenError
 from fst_gen.text.files import read_text
+from fst_gen.text.numbers import marks_shown
 
 Value = str | list["Value"] | dict[str, "Value"]
 Record = dict[str, Value]
@@ -23,6 +26,7 @@ FieldPath = tuple[str | int, ...]
 RecordSource = str | os.PathLike[str] | Mapping[str, Any] | Iterable[Mapping[str, Any]]
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_PYTHON_SOURCE = "data"
 TABLE_SUFFIXES = (".csv", ".tsv", *_JSON_SUFFIXES)
 MAX_VALUE_DEPTH = 20
 _SEPARATORS = ",\t;|"
@@ -48,6 +52,11 @@ class Records:
             fields.setdefault(field_key(name), []).append(name)
         return fields
 
+    @property
+    def from_table(self) -> bool:
+        """Unlike JSON and Python, a table has no decimal mark of its own."""
+        return self.source != _PYTHON_SOURCE and not self.source.lower().endswith(_JSON_SUFFIXES)
+
     def column(self, key: str, rows: Iterable[int]) -> list[Value]:
         """One field's value in each of the given rows; "" where it is absent."""
         name, *other_spellings = self.fields.get(key, [key])
@@ -55,10 +64,29 @@ class Records:
             return [look_up(self.rows[row], (key,)) for row in rows]
         return [self.rows[row].get(name, "") for row in rows]
 
+    def decimal_marks(self, path: FieldPath) -> set[str]:
+        """The decimal marks that a field's values show, in any record and any item of a list."""
+        names = tuple(step if isinstance(step, str) else 0 for step in path)
+        if names not in self._decimal_marks:
+            values: list[Value] = list(self.rows)
+            for step in names:
+                if isinstance(step, str):
+                    values = [look_up(value, (step,)) for value in values]
+                else:
+                    values = [item for value in values for item in as_list(value)]
+            self._decimal_marks[names] = marks_shown(v for v in values if isinstance(v, str))
+        return self._decimal_marks[names]
+
+    @functools.cached_property
+    def _decimal_marks(self) -> dict[FieldPath, set[str]]:
+        return {}
+
 
 @functools.lru_cache(maxsize=4096)
 def field_key(name: str) -> str:
     """The form in which names of fields are compared: "Family friendly" is family_friendly."""
+    if name == "#":  # a common heading, of which nothing would be left
+        return name
     return "_".join(re.findall(r"[^\s_.,:;()\[\]{}/?*#-]+", name.casefold()))
 
 
@@ -110,7 +138,7 @@ def read_records(
         else:
             found = _table_rows(text, name, expected)
     else:
-        name = "data"
+        name = _PYTHON_SOURCE
         given = [source] if isinstance(source, Mapping) else source
         found = ((f"record {number}", row) for number, row in enumerate(given, 1))
     placed = [(place, as_record(row, place)) for place, row in found]
@@ -190,11 +218,20 @@ def _value(value: Any, place: str, depth: int) -> Value:
         raise _too_deep(place)
     if isinstance(value, Mapping):
         return {str(name): _value(inner, place, depth + 1) for name, inner in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        return _value(value[()], place, depth + 1)
+    if isinstance(value, Iterable):
+        # Arrays and the columns of data frames are ordered, but do not register as sequences.
+        is_ordered = isinstance(value, Sequence | MappingView) or hasattr(value, "tolist")
+        if not is_ordered or isinstance(value, bytes | bytearray):
+            raise FstGenError(
+                f"{place}: a value of type {type(value).__name__} is neither text nor an ordered "
+                "collection. Give a string or a list."
+            )
         return [_value(item, place, depth + 1) for item in value]
     if value is None or value != value:  # Data frames write an empty cell as NaN.
         return ""
-    return str(value).lower() if isinstance(value, bool) else str(value)
+    return str(value).lower() if isinstance(value, bool | np.bool_) else str(value)
 
 
 def _too_deep(place: str) -> FstGenError:

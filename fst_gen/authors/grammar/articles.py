@@ -11,7 +11,19 @@ _SOUNDED_AS_CONSONANT = re.compile(
 )
 _LETTER_NAMED_WITH_VOWEL = "aefhilmnorsx"
 # Capitals that open like an English word are read as one: NASA, FIFA, SMALL; but not SUV, FBI.
-_READ_AS_WORD = re.compile(r"(?:[^aeiou]|[fs]l|fr|s[chkmnptw]r?)[aeiouy][a-z]{2,}|[aeio]|u[a-z]{4}")
+_READ_AS_WORD = re.compile(
+    r"[^aeiou][aeiouy][a-z]{2}|(?:[fs]l|fr|rh|s[chkmnptw]r?|sch|sp[hl]|sq)[aeiouy][a-z]"
+    r"|[aeio]|u[a-z]{4}"
+)
+# Spelling cannot tell RED from LED or SUV. Short words are few, and short initialisms are not.
+_SHORT_WORDS = frozenset(
+    "fab fad fan far fat fax fed fee few fig fin fir fit fix flu fly foe fog fox fry fun fur ham "
+    "hat hay hem hen hex hi hip hit hob hoe hog hop hot hub hue hug hut lab lad lap law lax leg "
+    "lid lie lip lit log lot low mad man map mat max men mid mix mob mom mop mud mug mum my nap "
+    "net new nib no nod non nun nut rag ram rap rat raw ray red rib rig rim rip rod row rub rug "
+    "rum run rye sad saw sea set sex shy sin sip sit six ski sky sly so sob son sow soy spa spy "
+    "sub sum sun ugly undo urge urn".split()
+)
 _NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+|\d+")
 
 
@@ -23,7 +35,7 @@ def takes_an(text: str) -> bool:
     word, folded = match[0], match[0].lower()
     if number := _NUMBER.match(word):
         return _number_takes_an(number[0])
-    is_initials = word[:2].isupper() and not _READ_AS_WORD.match(folded)
+    is_initials = word[:2].isupper() and not (folded in _SHORT_WORDS or _READ_AS_WORD.match(folded))
     if len(word) == 1 or is_initials or not re.search("[aeiouy]", folded):
         return folded[0] in _LETTER_NAMED_WITH_VOWEL
     if _SILENT_H.match(folded):

@@ -30,6 +30,7 @@ class GrammarAuthor(DocumentAuthor):
         self.grammar, self.records, self.name = grammar, records, grammar.source
         self._tokenizer, self._usage = tokenizer, Usage.of(grammar)
         self._expanded: tuple[dict[Facts, int], Template] | None = None
+        self._with_stops: set[str] = set()
         if self.records is not None:
             check_fields(self.grammar, self.records)
         else:
@@ -115,8 +116,10 @@ class GrammarAuthor(DocumentAuthor):
 
     def _template(self, facts: list[Facts], batch: Batch) -> tuple[Template, Ints]:
         """A template and its start for each set of facts. The last one serves again if it can."""
+        if more := set(filter(batch.may_end_in_stop, self.printed_fields - self._with_stops)):
+            self._with_stops, self._expanded = self._with_stops | more, None
         if self._usage.lists or not self._expanded or not self._expanded[0].keys() >= set(facts):
-            template = expand(self.grammar, facts, batch.longest_list)
+            template = expand(self.grammar, facts, batch.longest_list, self._with_stops)
             self._expanded = dict(zip(facts, template.starts, strict=True)), template
         starts, template = self._expanded
         return template, np.array([starts[unsaid] for unsaid in facts])

@@ -2,8 +2,8 @@
 
 import difflib
 import logging
+import re
 
-from fst_gen.authors.grammar.questions import as_number
 from fst_gen.authors.grammar.syntax import (
     AnyOrder,
     Call,
@@ -20,6 +20,7 @@ from fst_gen.authors.grammar.syntax import (
     wordings,
 )
 from fst_gen.errors import did_you_mean
+from fst_gen.text.numbers import as_number
 from fst_gen.text.records import Records
 
 MAX_DEPTH = 100  # of rules and brackets within each other
@@ -120,6 +121,11 @@ def fields_read(grammar: Grammar) -> dict[str, Slot]:
     return first
 
 
+def _as_typed(key: str) -> str:
+    """A field's key as a grammar has to write it."""
+    return re.sub(r"[<>=!|^\\]", r"\\\g<0>", key)
+
+
 def check_fields(grammar: Grammar, records: Records) -> None:
     """Refuse a field that no record has, unless the grammar plainly expects it to be empty."""
     read = fields_read(grammar)
@@ -133,10 +139,12 @@ def check_fields(grammar: Grammar, records: Records) -> None:
     missing = [key for key in read if key not in records.fields]
     for key in missing:
         if key not in optional or difflib.get_close_matches(key, unread, cutoff=0.7):
+            name, names = _as_typed(key), [_as_typed(field) for field in records.fields if field]
+            hint = did_you_mean(key, set(names) & records.fields.keys())
             raise read[key].place.error(
-                f"{records.source} has no field {key!r}.{did_you_mean(key, records.fields)} "
-                f"Its fields are: {', '.join(list(records.fields)[:30])}. "
-                f"If it may be absent, write {{if {key}}} before it."
+                f"{records.source} has no field {key!r}.{hint} "
+                f"Its fields are: {', '.join(names[:30])}. "
+                f"If it may be absent, write {{if {name}}} before it."
             )
     if missing:
         logging.getLogger("fst_gen").warning(

@@ -63,12 +63,12 @@ _NOTATION = r"""
     _EACH.2: /\{\s*each\s+/
     _ANY_ORDER.2: /\{\s*any\s+order\b/
     _PHRASE.2: /\{\s*phrase\s*:/
-    NO.2: /no\s+(?=\w)/
+    NO.2: /no\s+(?=[^\s}=!<>])/
     ARTICLE.2: /[Aa]\/[Aa]n\b/
     WEIGHT.2: /\/-?[\d.,]+\/(?![\w\/])/
     TEST: /\s*(==?|!=|<=?|>=?)\s*|\s+(contains|lacks)\s+/
     CALL: /<[^<>\n]+>/
-    NAME: /\w[\w.-]*/
+    NAME: /(\\.|[^\s{}\[\]<>=!|^\\,:])+/
     VALUE: /(\\.|[^\s{}|\\])((\\.|[^\n{}|\\])*(\\.|[^\s{}|\\]))?/
     WORD: /[^\s<>\[\](){}|\\^]+/
     ESCAPED: /\\./
@@ -85,6 +85,7 @@ _NOTATION = r"""
 """
 _COMMENT = re.compile(r"^[^\S\n]*#.*|(?<=\s)#(?=\s|$).*", re.MULTILINE)
 _BRACKET = re.compile(r"\\.|[()\[\]{}]|^[^\S\n]*<[^<>\n]+>[^\S\n]*=|\Z", re.MULTILINE)
+_ESCAPE = re.compile(r"\\(.)")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -100,6 +101,13 @@ def parse(text: str, source: str) -> Grammar:
         raise _place(code, control.start(), source).error(
             f"{control[0]!r} is a control character. Remove it."
         )
+    for escape in _ESCAPE.finditer(code):
+        if escape[1].isalnum():
+            raise _place(code, escape.start(), source).error(
+                f"{escape[0]} means nothing here: a backslash only goes before a sign or a "
+                "space, and a grammar prints no line breaks or tabs. Remove it, or print the "
+                "backslash by \\\\."
+            )
     _check_brackets(code, source)
     try:
         statements = _Builder(source).transform(_parser().parse(code))
@@ -262,7 +270,11 @@ class _Builder(lark.Transformer[lark.Token, list[Rule | list[Slot]]]):
         return Choice(((said,), ()), (sum(said.weights) / len(said.weights), 1.0))
 
     def field(self, name: lark.Token) -> Slot:
-        return Slot(tuple(map(field_key, name.split("."))), self._at(name))
+        # The stop in {No.} leads to no inner field.
+        path = tuple(filter(None, map(field_key, _ESCAPE.sub(r"\1", name).split("."))))
+        if not path:
+            raise self._at(name).error(f"{name} names no field. Give the column a name in words.")
+        return Slot(path, self._at(name))
 
     def slot(self, slot: Slot) -> Slot:
         return slot
@@ -286,7 +298,7 @@ class _Builder(lark.Transformer[lark.Token, list[Rule | list[Slot]]]):
     def guard(self, kind: lark.Token, no: str | None, subject: Slot, *rest: Any) -> Guard:
         test = rest[0].strip() if rest[0] else "is given"
         operands = tuple(
-            operand if isinstance(operand, Slot) else re.sub(r"\\(.)", r"\1", operand)
+            operand if isinstance(operand, Slot) else _ESCAPE.sub(r"\1", operand)
             for operand in rest[1:]
             if operand is not None
         )

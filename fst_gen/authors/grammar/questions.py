@@ -1,5 +1,6 @@
 """What a grammar asks about a record, and the answers of many records at once."""
 
+import itertools
 import operator
 import re
 from decimal import Decimal
@@ -11,7 +12,8 @@ from fst_gen.arrays import Bools, Ints
 from fst_gen.authors.grammar.articles import takes_an
 from fst_gen.authors.grammar.syntax import Each, Grammar, Guard
 from fst_gen.errors import FstGenError
-from fst_gen.text.records import FieldPath, Records, Value, as_list, look_up
+from fst_gen.text.numbers import as_number, readings, unit_of
+from fst_gen.text.records import FieldPath, Records, Value, as_list, look_up, strings_in
 from fst_gen.text.tokens import clean
 
 MAX_LIST_ITEMS = 500
@@ -19,9 +21,8 @@ MAX_VALUE_CHARACTERS = 10_000
 
 _ONE = ("1", "+1", "-1", "\u22121", "one")
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,4})?")
-_GROUPED_NUMBER = re.compile(r"[-+]?\d{1,3}((,\d{3}){2,}|(,\d{3})+\.\d+)")
-_DECIMAL_COMMA = re.compile(r"[-+]?(\d+,(?!\d{3}$)|0,)\d+")
+_STOPS = (".", "!", "?", "…")
+_MAY_END_IN_STOP = re.compile(r"[.!?…]\s*(;|$)", re.MULTILINE)  # a cell may hold a list
 CONTROL = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -41,16 +42,6 @@ class Question(NamedTuple):
 def written(path: FieldPath) -> str:
     """A path as messages and JSON show it: people[0].name."""
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)[1:]
-
-
-def as_number(text: str) -> Decimal | None:
-    """The number that `text` plainly is. "1,234" is not plain: it may be 1234 or 1.234."""
-    text = text.replace("\u2212", "-")
-    if _GROUPED_NUMBER.fullmatch(text):
-        text = text.replace(",", "")
-    elif _DECIMAL_COMMA.fullmatch(text):
-        text = text.replace(",", ".")
-    return Decimal(text) if _PLAIN_NUMBER.fullmatch(text) else None
 
 
 def comparable(text: str) -> str:
@@ -121,6 +112,12 @@ class Batch:
             raise self._error(path, longest, problem)
         return items
 
+    def may_end_in_stop(self, field: str) -> bool:
+        """Whether any value in the field, however deep, may end as "Acme Inc." and "Yahoo!" do."""
+        values = self.column((field,)).values
+        texts = (v if isinstance(v, str) else "\n".join(strings_in(v)) for v in values)
+        return bool(_MAY_END_IN_STOP.search("\n".join(texts)))
+
     def answers(self, question: Question) -> Bools:
         combinations, which = self.combinations(question.paths)
         return np.array([self._answer(question, *values) for values in combinations], bool)[which]
@@ -149,6 +146,8 @@ class Batch:
             return (self._amount(question.path, value).lower() in _ONE) != question.negated
         if question.test == "takes an":
             return takes_an(self.printable(question.path, value)) != question.negated
+        if question.test == "ends in a stop":
+            return self.printable(question.path, value).endswith(_STOPS) != question.negated
         operands: list[tuple[FieldPath, Value]] = [
             ((), text) for text in question.operands if isinstance(text, str)
         ]
@@ -165,16 +164,42 @@ class Batch:
         if test == "==" and comparable(str(value)) == comparable(str(other)):
             return True
         texts = [self._amount(*side) for side in sides]
-        left, right = numbers = [as_number(text) for text in texts]
-        if left is not None and right is not None:
-            return bool(_ORDERINGS.get(test, operator.eq)(left, right))
-        if test == "==":
+        numbers = [self._numbers(path, text) for (path, _), text in zip(sides, texts, strict=True)]
+        units = set(map(unit_of, texts)) - {""}
+        if test == "==" and len(units) > 1:
             return False
-        for (path, side), text, number in zip(sides, texts, numbers, strict=True):
-            if number is None and comparable(text) not in self._usage.words:
+        if all(numbers) and len(units) > 1:
+            problem = f"is {texts[0]!r}, and is compared with {texts[1]!r}. Use one unit for both"
+            raise self._error(*sides[0], problem)
+        compare = _ORDERINGS.get(test, operator.eq)
+        outcomes = {bool(compare(*pair)) for pair in itertools.product(*numbers)}
+        for (path, side), text, found in zip(sides, texts, numbers, strict=True):
+            if len(found) > 1 and len(outcomes) > 1:
+                small, large = (f"{n.normalize():f}" for n in sorted(found, key=abs))
+                padding = (
+                    "0" if len(set(readings(small).values())) > 1 else ""
+                )  # 1.234 is still ambiguous
+                problem = (
+                    f"is {text!r}, which may mean {large} or {small}, and its column does not "
+                    f"settle which. Write it as {large} or as {small}{padding}"
+                )
+                raise self._error(path, side, problem)
+            if not found and test != "==" and comparable(text) not in self._usage.words:
                 problem = f"is {text!r}, but {test} needs a number. Write it like 1234.5"
                 raise self._error(path, side, problem)
-        return False
+        return any(outcomes)
+
+    def _numbers(self, path: FieldPath, text: str) -> set[Decimal]:
+        """What `text` may mean as a number. An empty path stands for the grammar's own text."""
+        found = readings(text)
+        if not path:
+            return set() if (number := as_number(text)) is None else {number}
+        if len(set(found.values())) > 1:
+            marks = self._records.decimal_marks(path)
+            if not (marks or self._records.from_table or "," in text):
+                marks = {"."}  # how JSON and Python write their own numbers
+            return {found[mark] for mark in marks or found}
+        return set(found.values())
 
     def _amount(self, path: FieldPath, value: Value) -> str:
         """The value itself or, for a list, its length."""

@@ -33,9 +33,10 @@ class Word(NamedTuple):
 
 
 Piece = str | Literal | Blank | Article | Sign
-"""A Literal here is an escaped character, and a Sign is one end of a marked phrase."""
+"""A Literal here is an escaped character, and a Sign is SILENT or an end of a marked phrase."""
 
 _CLOSING_MARK = re.compile(r"[,.;:!?)\]”](?!\w)")
+_FULL_STOP = re.compile(r"\.(?![.\w])")
 _MAY_END = re.compile(r"[.!?…‼।؟。！？\n]")
 _LAST_MARKS = re.compile(r"(\W*[.!?…‼।؟。！？])?[^\w\s]*")
 _STAND_IN = "Xxxx"  # how a value looks to the tokenizer: one word, and no abbreviation
@@ -48,8 +49,9 @@ def capitalised(text: str) -> str:
 class Pen:
     """Collects the pieces of a text until it is sure how they divide into tokens."""
 
-    def __init__(self, pieces: tuple[Piece, ...], capital: bool) -> None:
+    def __init__(self, pieces: tuple[Piece, ...], capital: bool, last_value: FieldPath) -> None:
         self.pieces = list(pieces)
+        self.last_value = last_value  # if it was written last and may end in a stop; else ()
         self.capital = capital
         self.awaits_word = any(isinstance(piece, Article) for piece in pieces)
 
@@ -61,12 +63,15 @@ class Pen:
             self.capital = True
         elif sign is Sign.ARTICLE:
             self.pieces.append(Article(self.capital))
-            self.capital, self.awaits_word = False, True
+            self.capital, self.awaits_word, self.last_value = False, True, ()
         else:
             self.pieces.append(sign)
 
+    def may_double_stop(self, literal: Literal) -> bool:
+        return bool(self.last_value and _FULL_STOP.match(literal.text))
+
     def literal(self, literal: Literal) -> None:
-        text = literal.text
+        text, self.last_value = literal.text, ()
         if _CLOSING_MARK.match(text) and (space := self._trailing_space()) is not None:
             del self.pieces[space]  # left by a part that was not said: "cold [today]."
         if (self.capital or self.awaits_word) and is_word(text):
@@ -74,9 +79,9 @@ class Pen:
             text, self.capital = capitalised(text) if self.capital else text, False
         self.pieces.append(Literal(text, escaped=True) if literal.escaped else text)
 
-    def blank(self, path: FieldPath) -> None:
+    def blank(self, path: FieldPath, *, may_end_in_stop: bool) -> None:
         self.pieces.append(Blank(path, self.capital))
-        self.capital = False
+        self.capital, self.last_value = False, path if may_end_in_stop else ()
 
     def settle_article(self, an: bool) -> None:
         if self.awaits_word:
@@ -107,8 +112,11 @@ def spell(pieces: tuple[Piece, ...]) -> list[Word | Sign | None]:
     shown, judged = [], []  # `judged` hides escaped marks from the sentence splitter
     blanks: dict[int, Blank] = {}
     events: list[tuple[float, Word | Sign | None]] = []
-    size = 0
+    size, silent = 0, set()
     for piece in pieces:
+        if piece is Sign.SILENT:
+            silent.add(size)
+            continue
         if isinstance(piece, Sign):
             events.append((size - 0.25, piece))
             continue
@@ -126,7 +134,10 @@ def spell(pieces: tuple[Piece, ...]) -> list[Word | Sign | None]:
     for start, end in _token_spans(text):
         spaced = text[previous_end:start] == " "
         # Any other run of white space is part of the token, so that it is printed unchanged.
-        events.append((start, Word(_parts(text, previous_end + spaced, end, blanks), spaced)))
+        is_silent = start in silent and _FULL_STOP.match(text, start)  # not in {major}.{minor}
+        first = start + 1 if is_silent else previous_end + spaced
+        if parts := _parts(text, first, end, blanks):
+            events.append((start, Word(parts, spaced)))
         previous_end = end
     return [event for _, event in sorted(events, key=lambda placed: placed[0])]
 

@@ -32,6 +32,7 @@ class Sign(Enum):
     ARTICLE = auto()
     OPEN_PHRASE = auto()
     CLOSE_PHRASE = auto()
+    SILENT = auto()  # the full stop that follows may end its sentence, but is not printed
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ States are the grammar's choices. An arc carries the words up to the next choice
 values, and the questions that a record must pass to take it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -52,20 +52,26 @@ class _State(NamedTuple):
     pieces: tuple[Piece, ...] = (" ",)
     capital: bool = False
     after_boundary: bool = False
+    last_value: FieldPath = ()
 
 
 def expand(
-    grammar: Grammar, facts: Sequence[Facts], longest_list: Callable[[FieldPath], int]
+    grammar: Grammar,
+    facts: Sequence[Facts],
+    longest_list: Callable[[FieldPath], int],
+    with_stops: Collection[str] = (),
 ) -> Template:
     """The template with a start for each set of `once:` facts that some record has.
 
     A state remembers the facts still unsaid, not those said, so all starts share their endings.
+    Only for the fields `with_stops` does it ask whether a value brings its own full stop.
     """
-    return _Expansion(grammar, Planner(grammar, longest_list)).template(facts)
+    return _Expansion(grammar, Planner(grammar, longest_list), with_stops).template(facts)
 
 
 class _Expansion:
-    def __init__(self, grammar: Grammar, planner: Planner) -> None:
+    def __init__(self, grammar: Grammar, planner: Planner, with_stops: Collection[str]) -> None:
+        self._with_stops = with_stops
         self._planner, self._rule = planner, grammar.start
         self._rules, self._once = grammar.rules, {slot.path for slot in grammar.once}
         self._numbers: dict[object, int] = {}
@@ -82,10 +88,17 @@ class _Expansion:
             self._follow(start, _State(whole, unsaid), Branch(1, whole, frozenset()))
         while self._unexpanded:
             number, state = self._unexpanded.pop()
-            assert state.agenda is not None
-            for branch in self._planner.branches(state.agenda, state.picks):
+            for branch in self._branches(state):
                 self._follow(number, state, branch)
         return Template(self._live_arcs(starts), len(self._leaving) + 1, starts, [*self._labels])
+
+    def _branches(self, state: _State) -> Iterable[Branch]:
+        assert state.agenda is not None
+        if not isinstance(state.agenda.item, Literal):
+            return self._planner.branches(state.agenda, state.picks)
+        # A full stop after a value is a choice of its own, so that many of them do not multiply.
+        asked = (Question(state.last_value, "ends in a stop", negated=n) for n in (False, True))
+        return [Branch(1, state.agenda, state.picks, (question,)) for question in asked]
 
     def _number(self, key: object) -> int:
         if key not in self._numbers:
@@ -98,7 +111,8 @@ class _Expansion:
     def _follow(self, source: int, state: _State, branch: Branch) -> None:
         """Add the arc that reads a branch up to the next choice, unless it repeats a fact."""
         self._arcs_tried += 1
-        agenda, unsaid, pen = branch.agenda, state.unsaid, Pen(state.pieces, state.capital)
+        agenda, unsaid = branch.agenda, state.unsaid
+        pen = Pen(state.pieces, state.capital, state.last_value)
         questions, states = list(branch.questions), []
         while agenda is not None:
             self._check_size()
@@ -106,6 +120,11 @@ class _Expansion:
             if isinstance(item, Sign):
                 pen.sign(item)
             elif isinstance(item, Literal):
+                if pen.may_double_stop(item):
+                    if agenda is not state.agenda:
+                        break
+                    if not branch.questions[0].negated:
+                        pen.sign(Sign.SILENT)
                 self._items_read += len(item.text) // 8
                 pen.literal(item)
             elif isinstance(item, Slot | Guard | Each):
@@ -123,7 +142,8 @@ class _Expansion:
                     break
                 questions.append(_question(item, agenda))
                 if isinstance(item, Slot):
-                    pen.blank(agenda.path(item))
+                    path = agenda.path(item)
+                    pen.blank(path, may_end_in_stop=path[0] in self._with_stops)
             else:
                 if isinstance(item, Call):
                     self._rule = self._rules[item.name]
@@ -162,7 +182,9 @@ class _Expansion:
         if agenda is None:
             return labels if after_boundary else (*labels, BOUNDARY), FINAL
         picks = frozenset(pick for pick in state.picks if pick[0] in agenda.awaited)
-        arrived = _State(agenda, state.unsaid, picks, rest, pen.capital, after_boundary)
+        arrived = _State(
+            agenda, state.unsaid, picks, rest, pen.capital, after_boundary, pen.last_value
+        )
         return labels, self._number(arrived)
 
     def _label(self, token: Word | Sign | None) -> int:

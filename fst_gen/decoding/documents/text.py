@@ -1,5 +1,6 @@
 """Generated documents, each with its record and the places of the record's values."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,11 +10,13 @@ import numpy as np
 from fst_gen.arrays import Ints, number_distinct, offsets_of, owners
 from fst_gen.authors.document import CLOSE_PHRASE, OPEN_PHRASE, Drafts, SlotSpan
 from fst_gen.labels import BOUNDARY, RESERVED
-from fst_gen.text.output import Sentence, Text
+from fst_gen.text.output import Format, Sentence, Text
 from fst_gen.text.passage import Passage
 from fst_gen.text.prose import spaces_before
 from fst_gen.text.records import Records
 from fst_gen.text.vocabulary import Vocabulary
+
+_LINE_BREAK = re.compile(r"[\n\u2028\u2029]\s*")  # the others are refused as control characters
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,7 +83,11 @@ class Documents(Text):
         return placed
 
     def __str__(self) -> str:
-        return "\n".join(self.lines)
+        return "\n".join([_LINE_BREAK.sub(" ", line) for line in self.lines])
+
+    def formatted(self, output_format: Format) -> str:
+        """Only JSON keeps a value's line breaks: other output is matched to records by line."""
+        return super().formatted("text" if output_format == "lines" else output_format)
 
 
 def passage_of(drafts: Drafts, who: Ints, labels: Ints, offsets: Ints) -> Passage:

@@ -1,0 +1,45 @@
+"""Numbers as people write them: with either decimal mark, grouped digits, and a currency or %."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+
+import regex
+
+_UNIT = r"[\p{Sc}%]"
+_AMOUNT = regex.compile(
+    rf"([-+]?)(?:({_UNIT})\s?)?([-+]?[\d.,]+(?:[eE][-+]?\d{{1,4}})?)(?:\s?({_UNIT}))?"
+)
+_WITH_POINT = regex.compile(
+    r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d{1,4})?|[1-9]\d{0,2}(,\d{3})+(\.\d+)?)"
+)
+_SWAP_MARKS = str.maketrans(".,", ",.")
+
+
+def readings(text: str) -> dict[str, Decimal]:
+    """The number that `text` is under each decimal mark that fits it: "2.500" has two."""
+    if not (match := _AMOUNT.fullmatch(text.replace("\u2212", "-"))):
+        return {}
+    number = match[1] + match[3]
+    return {
+        mark: Decimal(form.replace(",", ""))
+        for mark, form in ((".", number), (",", number.translate(_SWAP_MARKS)))
+        if _WITH_POINT.fullmatch(form)
+    }
+
+
+def unit_of(text: str) -> str:
+    """The currency sign or % in a number, or ""."""
+    return "".join(regex.findall(_UNIT, text))
+
+
+def marks_shown(texts: Iterable[str]) -> set[str]:
+    """The decimal marks of those numbers that can be read in only one way."""
+    return {mark for found in map(readings, set(texts)) if len(found) == 1 for mark in found}
+
+
+def as_number(text: str) -> Decimal | None:
+    """A number in a notation whose decimal mark is the point. "1,234" is too doubtful to be one."""
+    found = readings(text)
+    if "," in text and len(found) > 1:
+        return None
+    return next(iter(found.values()), None)
