@@ -29,7 +29,7 @@ def _made(path, words, **shape):
 
 def rows(corpora, scratch):
     def run(text, like, *options):
-        return command(FST_GEN, "generate", text, "--like", like, "-n", 10_000, *options, repeats=1)
+        return command(FST_GEN, "generate", text, "--like", like, "-n", 10_000, *options, repeats=2)
 
     (time, memory), (time_10, memory_10) = (
         run(_made(scratch / "text.txt", words), "lamb") for words in (2_000_000, 20_000_000)

@@ -10,7 +10,7 @@ Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 Array = NDArray[Any]
 
-_PIECE = 1 << 15
+_PIECE = 40_000
 
 
 def offsets_of(sizes: Array) -> Ints:
@@ -31,9 +31,9 @@ def ranges(starts: Array, sizes: Array) -> Ints:
     return np.cumsum(steps, out=steps)[:-1]
 
 
-def pieces(values: Array) -> list[Array]:
-    """One or more slices, small enough that work on each stays in the processor's cache."""
-    return [values[start : start + _PIECE] for start in range(0, len(values) + 1, _PIECE)]
+def pieces(size: int) -> list[slice]:
+    """One or more slices of an array, small enough that work on each stays in the processor's cache."""
+    return [slice(start, start + _PIECE) for start in range(0, size + 1, _PIECE)]
 
 
 def owners(offsets: Array) -> Ints:
@@ -68,7 +68,7 @@ def number_distinct(keys: Ints) -> tuple[Ints, Ints]:
     index_bits = len(keys).bit_length()
     if int(keys.max(initial=0)).bit_length() + index_bits < 64:
         # Sorting packed integers is much quicker than argsort.
-        packed = keys.astype(np.int64) << index_bits
+        packed = np.left_shift(keys, index_bits, dtype=np.int64)
         packed |= np.arange(len(keys))
         packed.sort()
         order = packed & ((1 << index_bits) - 1)
@@ -79,5 +79,6 @@ def number_distinct(keys: Ints) -> tuple[Ints, Ints]:
         ordered = keys[order]
     is_new = run_starts(ordered)
     numbers = np.empty(len(keys), np.int64)
-    numbers[order] = np.cumsum(is_new) - 1
+    numbers[order] = np.cumsum(is_new, dtype=np.int32)
+    numbers -= 1
     return ordered[is_new], numbers

@@ -55,22 +55,30 @@ def _history_states(corpus: Corpus, order: int) -> Ints:
     for _ in range(order - 1):
         if int(key.max()) * size >= 2**62:
             key = number_distinct(key)[1]
-        key = key * size + earlier
+        key *= size
+        key += earlier
         # A history never reaches back past the start of its sentence.
         earlier = np.where(earlier == BOUNDARY, BOUNDARY, np.roll(earlier, 1))
     key[labels == BOUNDARY] = 0
-    return number_distinct(key)[1] + FINAL
+    states = number_distinct(key)[1]
+    states += FINAL
+    return states
 
 
 def _counted(corpus: Corpus, before: Ints, after: Ints, weights: Floats | None) -> Lattice:
     """An arc for each pair of states that the text passes between, with its relative frequency."""
     before[before == FINAL] = START
     states = int(after.max()) + 1
-    pairs, arc_of_token = number_distinct(before * states + after)
+    keys = before  # in place, as are the steps before: these arrays have an entry for every token
+    keys *= states
+    keys += after
+    pairs, counts = np.unique(keys, return_counts=True)
+    if weights is not None:
+        counts = np.bincount(np.searchsorted(pairs, keys), weights)
     source, target = np.divmod(pairs, states)
-    label = np.empty(len(pairs), np.int32)
-    label[arc_of_token] = corpus.passage.labels
-    return _normalised(corpus, source, label, target, np.bincount(arc_of_token, weights))
+    last_label = np.empty(states, np.int32)
+    last_label[after] = corpus.passage.labels
+    return _normalised(corpus, source, last_label[target], target, counts)
 
 
 def _normalised(corpus: Corpus, source: Ints, label: Ints, target: Ints, count: Array) -> Lattice:

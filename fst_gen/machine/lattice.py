@@ -68,9 +68,8 @@ class Lattice:
 
     def labels_of(self, arcs: Ints) -> Ints:
         """The runs of the given arcs, end to end."""
-        runs = (
-            ranges(self.run_start.take(part), self.run_size.take(part)) for part in pieces(arcs)
-        )
+        parts = (arcs[part] for part in pieces(len(arcs)))
+        runs = (ranges(self.run_start.take(part), self.run_size.take(part)) for part in parts)
         return np.concatenate([self.labels.take(run) for run in runs])
 
     def rewired(self, arcs: Ints, source: Ints, target: Ints, states: int) -> "Lattice":

@@ -6,9 +6,9 @@ state for every pair of state and count, and so is never built.
 
 import numpy as np
 
-from fst_gen.arrays import Array, Floats, Ints
+from fst_gen.arrays import Array, Floats, Ints, pieces
 from fst_gen.errors import FstGenError, TooLargeError
-from fst_gen.machine.lattice import FINAL, START, Lattice, backward_layers
+from fst_gen.machine.lattice import FINAL, START, Lattice, arcs_by_state, backward_layers
 from fst_gen.machine.semiring import PROBABILITY, Semiring
 from fst_gen.progress import progress
 
@@ -97,7 +97,10 @@ class Table:
         # B[r] is rows[r + 1] × exp(log_scale[r]). rows[0] stands for every r below 0.
         self.rows = np.full((1, lattice.states), semiring.zero, semiring.stored_as)
         self.log_scale: Floats = np.zeros(0)
-        self._cell = lattice.target + (1 - self.step.astype(np.int64)) * lattice.states
+        self.longest = -1
+        # Where each arc reads the table, counted from the row that the longest step reads.
+        self._reach = int(self.step.max(initial=0))
+        self._cell = lattice.target + (self._reach - self.step.astype(np.int64)) * lattice.states
         self._first_scaled_row = np.inf
 
     @classmethod
@@ -105,18 +108,14 @@ class Table:
         """A table that ignores length: every step is 0, and row 0 holds the totals."""
         table = cls(lattice, semiring)
         table.step = np.zeros_like(lattice.step)
-        table._cell = lattice.target + lattice.states
+        table._reach, table._cell = 0, lattice.target
         table.restore(np.stack([table.rows[0], total]), np.zeros(1))
         return table
 
     def restore(self, rows: Array, log_scale: Floats) -> None:
         """Take over rows that were computed earlier for the same lattice."""
-        self.rows, self.log_scale = rows, log_scale
+        self.rows, self.log_scale, self.longest = rows, log_scale, len(log_scale) - 1
         self._first_scaled_row = min(np.flatnonzero(log_scale).tolist(), default=np.inf)
-
-    @property
-    def longest(self) -> int:
-        return len(self.log_scale) - 1
 
     def by_length(self, longest: int) -> Array:
         """The total weight of the paths of each length up to `longest`: A(n), for probabilities."""
@@ -128,9 +127,14 @@ class Table:
 
     def onward(self, arcs: Ints | slice, remaining: int) -> Array:
         """The weight of finishing in exactly `remaining` steps by way of each arc, in row scale."""
-        cells = self._cell[arcs] + remaining * self.lattice.states
-        weights: Array = self.rows.take(cells, mode="clip").astype(self.weight.dtype, copy=False)
-        self.semiring.times(weights, self.weight[arcs], out=weights)
+        return self._weigh(arcs, self._cell[arcs], self.weight[arcs], remaining)
+
+    def _weigh(self, arcs: Ints | slice, cells: Ints, weight: Array, remaining: int) -> Array:
+        if (origin := (remaining + 1 - self._reach) * self.lattice.states) < 0:
+            cells, origin = cells + origin, 0
+        found = self.rows.ravel()[origin:].take(cells, mode="clip")
+        weights: Array = found.astype(weight.dtype, copy=False)
+        self.semiring.times(weights, weight, out=weights)
         if remaining >= self._first_scaled_row:
             scales = self.log_scale.take(remaining - self.step[arcs], mode="clip")
             weights *= np.exp(scales - self.log_scale[remaining])
@@ -138,41 +142,49 @@ class Table:
 
     def extend(self, longest: int) -> None:
         """Compute the rows up to `longest`."""
-        first, lattice, semiring = self.longest + 1, self.lattice, self.semiring
-        if longest < first:
+        if longest <= self.longest:
             return
-        if (longest + 1) * lattice.states > MAX_TABLE_CELLS:
-            raise TooLargeError(
-                f"Lengths up to {longest} over {lattice.states:,} states pass the limit of "
-                f"{MAX_TABLE_CELLS:,} table cells. Lower --length or --order, or use less text."
-            )
         self._make_room(longest)
-        # Arcs with a step of 0 read the row that is being made, so they go last, in order.
-        still = np.flatnonzero(lattice.step == 0)
+        lattice, semiring = self.lattice, self.semiring
+        # Arcs go in order of their step, so that the row they read stays in the cache.
+        first, by_step = arcs_by_state(self.step.astype(np.int64), self._reach + 1)
+        still, moving = np.split(by_step, first[1:2])
+        batches = [
+            (arcs, lattice.source[arcs], self._cell[arcs], self.weight[arcs])
+            for arcs in (moving[part] for part in pieces(len(moving)))
+        ]
+        # Those with a step of 0 read the row that is being made, so they go last, in layers.
         layers = backward_layers(lattice.source[still], lattice.target[still], lattice.states)
         assert layers is not None, "authors refuse cycles that have no length"
         settling = [
             (lattice.source[arcs], self.weight[arcs], lattice.target[arcs])
-            for arcs in (still[layer] for layer in layers)
+            for arcs in (np.sort(still[layer]) for layer in layers)
         ]
-        for remaining in progress(range(first, longest + 1), "composing", "length"):
+        for remaining in progress(range(self.longest + 1, longest + 1), "composing", "length"):
             self.log_scale[remaining] = self.log_scale[max(remaining - 1, 0)]
             row = np.full(lattice.states, semiring.zero, self.weight.dtype)
             row[FINAL] = semiring.zero if remaining else semiring.one
-            semiring.plus.at(row, lattice.source, self.onward(slice(None), remaining))
+            for arcs, source, cells, weight in batches:
+                semiring.plus.at(row, source, self._weigh(arcs, cells, weight, remaining))
             for source, weight, target in settling:
-                semiring.plus.at(row, source, semiring.times(weight, row[target]))
+                semiring.plus.at(row, source, semiring.times(weight, row.take(target)))
             if semiring is PROBABILITY:
                 self._rescale(row, remaining)
-            self.rows[remaining + 1] = row
+            self.rows[remaining + 1], self.longest = row, remaining
 
     def _make_room(self, longest: int) -> None:
-        known = len(self.rows)
-        if not self.rows.flags.owndata:
-            self.rows = self.rows.copy()
-        self.rows.resize((longest + 2, self.lattice.states), refcheck=False)  # without a copy
-        self.rows[known:] = self.semiring.zero
-        self.log_scale = np.pad(self.log_scale, (0, longest + 2 - known))
+        shape = (longest + 2, self.lattice.states)
+        if (longest + 1) * self.lattice.states > MAX_TABLE_CELLS:
+            raise TooLargeError(
+                f"Lengths up to {longest} over {self.lattice.states:,} states pass the limit of "
+                f"{MAX_TABLE_CELLS:,} table cells. Lower --length or --order, or use less text."
+            )
+        if self.longest >= 0 and self.rows.flags.owndata:
+            self.rows.resize(shape, refcheck=False)  # grows in place, where a copy would double it
+        else:
+            self.rows, known = np.empty(shape, self.rows.dtype), self.rows[: self.longest + 2]
+            self.rows[: len(known)] = known
+        self.log_scale = np.pad(self.log_scale[: self.longest + 1], (0, longest - self.longest))
 
     def _rescale(self, row: Floats, remaining: int) -> None:
         largest = row.max()

@@ -115,7 +115,7 @@ def tokenize_sources(sources: Sequence[Source], tokenizer: Tokenizer) -> Corpus:
         number[used] += len(RESERVED)
         all_labels.append(number.take(labels))
         all_open_marks.append(open_marks)
-    tokens, spacing = zip(*entries, strict=True)
+    tokens, spacing = [token for token, _ in entries], [spacing for _, spacing in entries]
     vocabulary = Vocabulary.of(tokens, tokenizer, spacing=spacing)
     passage = Passage.of_sentences(vocabulary, np.concatenate(all_labels))
     return Corpus(passage, np.concatenate(all_open_marks), counts)
@@ -130,6 +130,8 @@ def _split_as_the_paper(text: str, forms: Forms) -> Ints:
 
 def _entry(form: str, tokenizer: Tokenizer) -> tuple[str, int]:
     """The token and the spacing that a form stands for."""
+    if form.isalnum() and form.isascii():  # most forms, so it pays to see them first
+        return form, rules.SPACED
     if tokenizer == "paper" or form[0].isalnum():
         return form, rules.usual_spacing(form)
     before = rules.SPACE_BEFORE if form.startswith(" ") else 0

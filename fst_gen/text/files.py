@@ -9,8 +9,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-import charset_normalizer
-
 from fst_gen.errors import FstGenError
 
 PathLike = str | os.PathLike[str]
@@ -94,7 +92,7 @@ def read_text(path: PathLike, encoding: str | None = None) -> str:
 
 
 def unix_lines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _decode(data: bytes, path: PathLike, encoding: str | None) -> str:
@@ -103,6 +101,8 @@ def _decode(data: bytes, path: PathLike, encoding: str | None) -> str:
         if b"\0" not in data:
             with suppress(UnicodeError):
                 return data.decode()
+        import charset_normalizer
+
         match = charset_normalizer.from_bytes(
             data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
         ).best()

@@ -1,9 +1,10 @@
 """Numbering the strings of a text, so that each distinct one is analysed only once."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, count
 
 import numpy as np
 
@@ -37,24 +38,26 @@ class Chunks:
     """A text split at white space: its distinct chunks, and the order that they come in."""
 
     distinct: list[str]
-    order: Ints
+    order: list[Ints]  # slice by slice
 
     @classmethod
     def of(cls, text: str) -> "Chunks":
-        forms = Forms()
+        numbers: dict[str, int] = defaultdict(count().__next__)
         parts = [
-            np.fromiter(map(forms.__getitem__, chunks), np.int32, len(chunks))
+            np.fromiter(map(numbers.__getitem__, chunks), np.int32, len(chunks))
             for chunks in map(str.split, _slices(text))
         ]
-        order = np.concatenate([np.zeros(0, np.int32), *parts]) - len(RESERVED)
-        return cls(list(forms), order)
+        return cls(list(numbers), parts)
 
     def expand(self, split: Callable[[str], list[str]], forms: Forms) -> Ints:
         """The text's labels, given how a chunk is split into forms."""
         runs = list(map(split, self.distinct))
         sizes = np.fromiter(map(len, runs), np.int64, len(runs))
         pool = np.fromiter(map(forms.__getitem__, chain.from_iterable(runs)), np.int32)
-        return pool.take(ranges(offsets_of(sizes).take(self.order), sizes.take(self.order)))
+        starts = offsets_of(sizes)
+        return np.concatenate(
+            [pool.take(ranges(starts.take(o), sizes.take(o))) for o in self.order]
+        )
 
 
 def _slices(text: str) -> Iterator[str]:

@@ -45,7 +45,8 @@ def render(passage: Passage) -> list[str]:
     index = spaces_before(passage) * np.int32(len(passage.vocabulary))
     index += passage.labels
     index[passage.offsets[1:] - 1] = len(forms) - 1
-    return "".join(["".join(forms.take(part).tolist()) for part in pieces(index)]).split("\0")[:-1]
+    parts = ["".join(forms.take(index[part]).tolist()) for part in pieces(len(index))]
+    return "".join(parts).split("\0")[:-1]
 
 
 def paragraphs(sentences: Sequence[str]) -> str:

@@ -72,7 +72,7 @@ def folded_tokens(phrase: str, tokenizer: Tokenizer) -> tuple[str, ...]:
 
 def step_of(token: str, tokenizer: Tokenizer) -> int:
     """How much a single token adds to the length of its sentence."""
-    return int(token not in PAPER_ENDS if tokenizer == "paper" else is_word(token))
+    return token not in PAPER_ENDS if tokenizer == "paper" else token.isalnum() or is_word(token)
 
 
 def usual_spacing(token: str) -> int:
