@@ -32,7 +32,7 @@ def ranges(starts: Array, sizes: Array) -> Ints:
 
 
 def pieces(size: int) -> list[slice]:
-    """One or more slices of an array, small enough that work on each stays in the processor's cache."""
+    """One or more slices of an array, so small that work on each stays in the cache."""
     return [slice(start, start + _PIECE) for start in range(0, size + 1, _PIECE)]
 
 

@@ -1,6 +1,8 @@
 import re
+import textwrap
 import unicodedata
 
+import numpy as np
 import pytest
 from conftest import FLOWING, TERSE
 from hypothesis import given
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 import fst_gen
 from fst_gen.text.corpus import read_source, tokenize
 from fst_gen.text.prose import WIDTH, paragraphs, render
+from fst_gen.text.typecase import Typecase
 
 
 def sentences(text, tokenizer="natural"):
@@ -57,7 +60,7 @@ def test_length_counts_words(text, length):
 
 def test_chinese_is_printed_without_spaces():
     assert sentences("猫在睡觉。狗在叫。") == ["猫在睡觉。", "狗在叫。"]
-    assert paragraphs(sentences("猫在睡觉。狗在叫。")) == "猫在睡觉。狗在叫。"
+    assert paragraphs(tokenize("猫在睡觉。狗在叫。")) == "猫在睡觉。狗在叫。"
 
 
 def test_accents_wrapping_and_line_ends_change_nothing():
@@ -141,6 +144,20 @@ def assert_paired(text):
 def test_no_sentence_of_a_book_has_an_unmatched_mark(books, book):
     for line in fst_gen.compose(fst_gen.compile_author(books[book])).sample(5000, seed=1).lines:
         assert_paired(line)
+
+
+@given(st.lists(st.integers(1, 100), min_size=1, max_size=40))
+def test_lines_break_where_textwrap_would(sizes):
+    text = " ".join("w" * size for size in sizes)
+    expected = textwrap.fill(text, WIDTH, break_long_words=False)
+    assert paragraphs(tokenize(f"{text}\n\n{text}.")).startswith(f"{expected}\n\nw")
+
+
+@given(st.lists(st.text(max_size=70), min_size=1), st.lists(st.integers(0, 99)))
+def test_the_typecase_joins_as_str_join_does(tokens, picks):
+    pieces = [*tokens, *(f" {token}" for token in tokens), "\n", "\0"]
+    picks = np.array(picks, int) % len(pieces)
+    assert Typecase(tokens).join(picks) == "".join(pieces[pick] for pick in picks)
 
 
 def test_prose_is_wrapped_and_reads_back_as_the_same_sentences():

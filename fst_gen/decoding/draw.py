@@ -12,6 +12,8 @@ from fst_gen.text.passage import Passage
 from fst_gen.text.vocabulary import Vocabulary
 
 _FINISHED = -1
+_USUAL_BITS = 4
+_PATHS_AT_ONCE = 1_000  # few enough to stay in the cache
 _BELOW_ONE = 1 - 1e-9  # keeps rounding from carrying a draw past its state's last arc
 
 
@@ -46,27 +48,40 @@ class Paths:
 
     def spell(self, lattice: Lattice) -> tuple[Ints, Ints, Floats]:
         """The paths' labels end to end, their offsets, and what each path cost the author."""
-        sizes = row_sums(lattice.run_size.take(self.arcs), self.offsets)
-        costs = row_sums(lattice.author_cost.take(self.arcs), self.offsets)
-        return lattice.labels_of(self.arcs), offsets_of(sizes), costs
+        parts = []
+        for first in range(0, len(self) + 1, _PATHS_AT_ONCE):
+            offsets = self.offsets[first : first + _PATHS_AT_ONCE + 1]
+            arcs, offsets = (
+                self.arcs[offsets[0] : offsets[-1]].astype(np.int64),
+                offsets - offsets[0],
+            )
+            sums = (
+                row_sums(of.take(arcs), offsets) for of in (lattice.run_size, lattice.author_cost)
+            )
+            parts.append((lattice.labels_of(arcs), *sums))
+        labels, sizes, costs = map(np.concatenate, zip(*parts, strict=True))
+        return labels, offsets_of(sizes), costs
 
     def text(self, lattice: Lattice, vocabulary: Vocabulary) -> Text:
         labels, offsets, costs = self.spell(lattice)
         return Text(Passage(vocabulary, labels, offsets), costs)
 
 
-def draw(table: Table, lengths: Ints, rng: np.random.Generator, start: Ints | int = START) -> Paths:
+def draw(table: Table, lengths: Ints, rng: np.random.Generator) -> Paths:
     """One path of each given length, which the table must show to be possible.
 
     All walkers advance together, those with most steps to go first. Walkers in the same state
     with the same steps to go then share one cumulative sum over that state's arcs.
     """
     lattice = table.lattice
-    remaining = lengths.astype(np.int16)
-    state = np.full(len(lengths), start, np.int64)
+    # Longest first, so that the walkers which have set out are always the first so many.
+    order = np.argsort(-lengths.astype(np.int16), kind="stable").astype(np.int32)
+    remaining = lengths.take(order).astype(np.int16)
+    set_out = np.cumsum(np.bincount(lengths)[::-1])[::-1].tolist()
+    state = np.full(len(lengths), START, np.int64)
     moves = []
     while (most := int(remaining.max(initial=_FINISHED))) != _FINISHED:
-        who = np.flatnonzero(remaining == most)
+        who = np.flatnonzero(remaining[: set_out[most]] == most)
         queue = np.sort(state.take(who) << 32 | who)
         who, here = queue & 0xFFFFFFFF, queue >> 32
         is_first = run_starts(here)
@@ -76,7 +91,7 @@ def draw(table: Table, lengths: Ints, rng: np.random.Generator, start: Ints | in
         degree = lattice.degree.take(states)
         weights /= np.repeat(table.rows[most + 1].take(states), degree)
         chosen = arcs.take(pick(weights, offsets_of(degree), np.cumsum(is_first) - 1, rng))
-        moves.append((who.astype(np.int32), chosen.astype(np.int32)))
+        moves.append((order.take(who), chosen.astype(np.int32)))
         state[who] = target = lattice.target.take(chosen)
         remaining[who] = np.where(target == FINAL, _FINISHED, most - table.step.take(chosen))
     return Paths.of_moves(moves, len(lengths))
@@ -92,6 +107,15 @@ def pick(weights: Floats, offsets: Ints, rows: Ints, rng: np.random.Generator) -
     points += edges.take(rows)
     # A binary search within each row, all at once: quicker than `searchsorted` over them all.
     picked = offsets.take(rows)
-    for bit in reversed(range(int(np.diff(offsets).max(initial=1) - 1).bit_length())):
-        picked += (cumulative[1 << bit :].take(picked, mode="clip") <= points) * (1 << bit)
-    return picked
+    bits = int(np.diff(offsets).max(initial=1) - 1).bit_length()
+    if bits > _USUAL_BITS + 1:  # the few long rows are first narrowed down on their own
+        long = np.flatnonzero((np.diff(offsets) > 1 << _USUAL_BITS).take(rows))
+        picked[long] = _bisect(cumulative, picked.take(long), points.take(long), bits, _USUAL_BITS)
+        bits = _USUAL_BITS
+    return _bisect(cumulative, picked, points, bits, 0)
+
+
+def _bisect(cumulative: Floats, index: Ints, points: Floats, high_bit: int, low_bit: int) -> Ints:
+    for bit in reversed(range(low_bit, high_bit)):
+        index += (cumulative[1 << bit :].take(index, mode="clip") <= points) * (1 << bit)
+    return index

@@ -70,7 +70,7 @@ class _CharCounter(Acceptor[tuple[int, bool, bool]]):
 
     def __init__(self, vocabulary: Vocabulary, limit: int) -> None:
         self.limit = limit
-        self.sizes = [len(token) for token in vocabulary.tokens]
+        self.sizes = vocabulary.sizes.tolist()
         self.spacing = vocabulary.spacing.tolist()
 
     def step(
@@ -100,7 +100,7 @@ def _fewest_chars(vocabulary: Vocabulary, lattice: Lattice) -> Ints:
         always_spaced[after[spreading]] = False
     may_space = np.roll(space_after, 1)
     may_space[offsets[:-1][spoken]] = always_spaced[lattice.source[spoken]]
-    sizes = np.array([len(token) for token in vocabulary.tokens])[labels]
+    sizes = vocabulary.sizes[labels]
     return row_sums(sizes + (may_space & vocabulary.spacing[labels] & SPACE_BEFORE), offsets)
 
 

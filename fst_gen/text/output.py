@@ -76,7 +76,7 @@ class Text(Sequence[Sentence]):
     def __str__(self) -> str:
         if self.passage.vocabulary.tokenizer == "lines":
             return "\n".join(self.lines)
-        return paragraphs(self.lines)
+        return paragraphs(self.passage)
 
     def __repr__(self) -> str:
         return f"Text({self.lines[:3]!r}{', ...' if len(self) > 3 else ''})"

@@ -1,6 +1,6 @@
 """A text as an array of labels: what is read, what is generated and what is measured."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -64,6 +64,14 @@ class Passage:
             shift = np.repeat(offsets[:-1] - starts, counts)
             spans = self.spans[ranges(first, counts)] + shift[:, None]
         return Passage(self.vocabulary, self.labels[ranges(starts, sizes)], offsets, spans)
+
+    def batches(self, size: int) -> Iterator["Passage"]:
+        """The items, so many at a time, without their spans and without a copy."""
+        for first in range(0, len(self), size):
+            offsets = self.offsets[first : first + size + 1]
+            yield Passage(
+                self.vocabulary, self.labels[offsets[0] : offsets[-1]], offsets - offsets[0]
+            )
 
     @cached_property
     def sentence_lengths(self) -> Ints:

@@ -10,6 +10,7 @@ from fst_gen.arrays import Bools, Ints
 from fst_gen.labels import BOUNDARY, RESERVED
 from fst_gen.text import tokens as rules
 from fst_gen.text.tokens import Tokenizer
+from fst_gen.text.typecase import Typecase
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +100,10 @@ class Vocabulary:
         return np.arange(len(self)) > BOUNDARY if self.tokenizer == "paper" else self.is_word
 
     @cached_property
-    def printed_forms(self) -> np.ndarray[tuple[int], np.dtype[np.object_]]:
-        """Each token, then each token after a space, then the mark that `prose` splits at."""
-        return np.array([*self.tokens, *(" " + token for token in self.tokens), "\0"], object)
+    def sizes(self) -> Ints:
+        """The characters of each token."""
+        return np.fromiter(map(len, self.tokens), np.int32, len(self))
+
+    @cached_property
+    def typecase(self) -> Typecase:
+        return Typecase(self.tokens)
