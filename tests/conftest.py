@@ -8,6 +8,8 @@ from hypothesis import HealthCheck, settings
 
 # Tests run side by side, so threads within one would only fight for the cores.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# The tests run make themselves, and must not inherit the flags of the make that started them.
+os.environ.pop("MAKEFLAGS", None)
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"

@@ -17,6 +17,7 @@ from fst_gen.reviewers.length import LengthNorm, MeanLength, list_lengths, own_l
 log = logging.getLogger("fst_gen")
 
 _ROOM = 0.05  # the share of a length's sentences that must fit a limit on characters
+_WORTH_A_NOTICE = 0.005
 _USUAL_TAIL = 0.002  # the share of the author's own sentences that may lie beyond the table
 
 
@@ -74,7 +75,7 @@ def _report_lost_share(
                 f"{norm} wants. It can make these lengths: {can_make}. "
                 "Use a longer text, a lower --order or another norm."
             )
-    if lost > 0.005:
+    if lost > _WORTH_A_NOTICE:
         log.warning(
             "%.1f%% of the norm's sentences have lengths that are not possible here; "
             "the norm holds over the lengths that are.",
@@ -95,7 +96,7 @@ def report_unreached(composition: Composition, panel: Panel, reached: Floats, mo
                 f"{norm} is out of reach under {under}, where the lengths that were found "
                 f"average {mean:.1f}. Change one of them, or lower --order."
             )
-    if norm:
+    if norm and moved > _WORTH_A_NOTICE:
         log.warning(
             "%.0f%% of the norm's sentences have lengths that ran out under %s; "
             "the norm holds over the lengths that remain.",

@@ -112,20 +112,23 @@ class SiftedSlots(Slots):
         self, lengths: Ints, seen: set[str] | None, rng: np.random.Generator, searching: bool = True
     ) -> tuple[Text, Ints]:
         """Sentences for as many slots as can be filled, and which slots those are."""
-        parts, filled = [], []
+        parts, filled = [self.draw(lengths[:0], rng)], [lengths[:0]]
         empty: Ints = np.arange(len(lengths))
         for turn in range(_REJECTION_ROUNDS):
+            # Sentences longer than the table are costly to draw, so those slots get few tries.
+            is_costly = (lengths[empty] == self.open_ended) & (self.open_ended > 0 and turn > 1)
+            if not len(trying := empty[~is_costly]):
+                break
             # The fewer slots are left, the more tries each gets.
-            tries = max(min(2**turn, max(len(lengths), _DRAWS_A_ROUND) // max(len(empty), 1)), 1)
-            text = self.draw(lengths[empty].repeat(tries), rng)
+            tries = min(2**turn, max(len(lengths), _DRAWS_A_ROUND) // len(trying))
+            text = self.draw(lengths[trying].repeat(tries), rng)
             good: dict[int, int] = {}
             for index in np.flatnonzero(self.composition.passes(text)).tolist():
                 if index // tries not in good and _is_new(text, index, seen):
                     good[index // tries] = index
             parts.append(text.take(np.array(list(good.values()), int)))
-            filled.append(empty[list(good)])
-            if not len(empty := np.delete(empty, list(good))):
-                break
+            filled.append(trying[list(good)])
+            empty = np.setdiff1d(empty, filled[-1], assume_unique=True)
         spent = set()
         for slot in progress(empty.tolist() if searching else [], "searching", "sentence"):
             if (length := int(lengths[slot])) not in spent:
