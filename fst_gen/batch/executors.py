@@ -28,13 +28,14 @@ def local_workers(count: int | None, folder: Path) -> Iterator[Workers]:
     try:
         yield pool, count
     except BaseException:
-        workers = set(multiprocessing.active_children()) - others
-        pool.shutdown(wait=False, cancel_futures=True)
         # The pool itself would wait for running tasks to finish.
-        for worker in workers:
-            worker.terminate()
+        for worker in set(multiprocessing.active_children()) - others:
+            worker.kill()
+        # It would also wait for the rest of a half-sent result while this end of its pipe is open.
+        pool._result_queue._writer.close()  # type: ignore[attr-defined]
         raise
-    pool.shutdown(cancel_futures=True)
+    finally:
+        pool.shutdown(cancel_futures=True)  # waits, or its thread would race the interpreter's exit
 
 
 def _usable_cores() -> int:
