@@ -90,7 +90,8 @@ class Composition:
         """A(n) up to `longest` and the share beyond, less the lengths that a guard rules out."""
         natural = own_lengths(self.by_length, longest)
         if self.wide:
-            natural *= [self.may_finish(length) for length in range(longest + 2)]
+            # Longest first, so that a guard's own table is filled in one sweep.
+            natural[::-1] *= [self.may_finish(length) for length in reversed(range(longest + 2))]
         return natural
 
     def room(self, natural: Floats) -> Floats:
