@@ -1,5 +1,6 @@
 """Array types, and the few idioms for ragged arrays that every layer uses."""
 
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -61,6 +62,12 @@ def distinct(values: Array) -> Array:
     """The sorted distinct values. Several times quicker than `np.unique`, which hashes."""
     ordered = np.sort(values)
     return ordered[run_starts(ordered)]
+
+
+def first_alike(keys: Iterable[Hashable]) -> Ints:
+    """For each key, the index of the first that is equal to it."""
+    first: dict[Hashable, int] = {}
+    return np.array([first.setdefault(key, index) for index, key in enumerate(keys)])
 
 
 def number_distinct(keys: Ints) -> tuple[Ints, Ints]:

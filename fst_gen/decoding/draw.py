@@ -51,14 +51,10 @@ class Paths:
         parts = []
         for first in range(0, len(self) + 1, _PATHS_AT_ONCE):
             offsets = self.offsets[first : first + _PATHS_AT_ONCE + 1]
-            arcs, offsets = (
-                self.arcs[offsets[0] : offsets[-1]].astype(np.int64),
-                offsets - offsets[0],
-            )
-            sums = (
-                row_sums(of.take(arcs), offsets) for of in (lattice.run_size, lattice.author_cost)
-            )
-            parts.append((lattice.labels_of(arcs), *sums))
+            arcs = self.arcs[offsets[0] : offsets[-1]].astype(np.int64)
+            sizes = row_sums(lattice.run_size.take(arcs), offsets - offsets[0])
+            costs = row_sums(lattice.author_cost.take(arcs), offsets - offsets[0])
+            parts.append((lattice.labels_of(arcs), sizes, costs))
         labels, sizes, costs = map(np.concatenate, zip(*parts, strict=True))
         return labels, offsets_of(sizes), costs
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fst_gen.arrays import Array, Bools, Floats, Ints, distinct, offsets_of, owners, pieces, ranges
+from fst_gen.arrays import Array, Bools, Floats, Ints, distinct, offsets_of, owners, ranges
 from fst_gen.labels import EPSILON
 
 START, FINAL = 0, 1
@@ -68,9 +68,7 @@ class Lattice:
 
     def labels_of(self, arcs: Ints) -> Ints:
         """The runs of the given arcs, end to end."""
-        parts = (arcs[part] for part in pieces(len(arcs)))
-        runs = (ranges(self.run_start.take(part), self.run_size.take(part)) for part in parts)
-        return np.concatenate([self.labels.take(run) for run in runs])
+        return self.labels.take(ranges(self.run_start.take(arcs), self.run_size.take(arcs)))
 
     def rewired(self, arcs: Ints, source: Ints, target: Ints, states: int) -> "Lattice":
         """A lattice of copies of the given arcs between new states. `source` must be sorted."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fst_gen.arrays import Ints, offsets_of, owners
+from fst_gen.arrays import Ints, first_alike, offsets_of, owners
 from fst_gen.errors import TooLargeError
 from fst_gen.labels import EPSILON
 from fst_gen.machine.fstfile import PlainFst, pack, unpack
@@ -70,8 +70,7 @@ def to_lattice(fst: PlainFst, label_steps: Ints, *, ending: int = EPSILON) -> La
 
 def symbol_keys(symbols: Sequence[str]) -> Ints:
     """For each label, the first label with its symbol: OpenFst allows a symbol only one."""
-    first: dict[str, int] = {}
-    return np.array([first.setdefault(symbol, label) for label, symbol in enumerate(symbols)])
+    return first_alike(symbols)
 
 
 def with_symbols(fst: PlainFst, symbols: Sequence[str], name: str) -> PlainFst:

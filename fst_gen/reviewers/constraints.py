@@ -1,12 +1,12 @@
 """Hard constraints on the words of a text. Words are compared folded, and punctuation aside."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-
+from fst_gen.arrays import first_alike
 from fst_gen.errors import FstGenError, did_you_mean
 from fst_gen.machine.product import Acceptor
 from fst_gen.reviewers.base import FiniteStateReviewer, Repertoire, Reviewer
@@ -30,14 +30,10 @@ class _PhraseAcceptor(Acceptor[frozenset[Prefix]]):
         self.prefixes = {p[:end] for p in self.phrases for end in range(1, len(p) + 1)}
         self.start = frozenset([()])
         named = {token for phrase in self.phrases for token in phrase}
-        first: dict[object, int] = {}
-        self.alike = np.array(
-            [
-                first.setdefault(size if named.isdisjoint(pieces) else pieces, label)
-                for label, (pieces, size) in enumerate(
-                    zip(self.pieces, _kinds(vocabulary), strict=True)
-                )
-            ]
+        # Of a label that no phrase names, all that matters is whether it holds a word.
+        self.alike = first_alike(
+            any(map(is_word, pieces)) if named.isdisjoint(pieces) else pieces
+            for pieces in self.pieces
         )
 
     def step(self, memory: frozenset[Prefix], label: int) -> tuple[frozenset[Prefix], float] | None:
@@ -57,18 +53,14 @@ class _PhraseAcceptor(Acceptor[frozenset[Prefix]]):
         return 0.0 if found or self.rule.forbids else math.inf
 
 
-def _kinds(vocabulary: Vocabulary) -> list[bool]:
-    """Whether each label holds a word, which is all that matters of one that no phrase names."""
-    return [any(map(is_word, pieces)) for pieces in vocabulary.pieces]
-
-
 class PhraseConstraint(FiniteStateReviewer):
     at_start: ClassVar[bool] = False
     at_end: ClassVar[bool] = False
     forbids: ClassVar[bool] = False
 
+    @abstractmethod
     def listed(self) -> Sequence[str]:
-        raise NotImplementedError
+        """The phrases, as they were given."""
 
     def __post_init__(self) -> None:
         if not all(folded_tokens(phrase, "natural") for phrase in self.listed()):
@@ -154,7 +146,7 @@ class _LabelFilter(Acceptor[bool]):
 
     def __init__(self, allowed: list[bool]) -> None:
         self.allowed = allowed
-        self.alike = np.where(allowed, np.argmax(allowed), np.argmin(allowed))
+        self.alike = first_alike(allowed)
 
     def step(self, memory: bool, label: int) -> tuple[bool, float] | None:
         return (memory, 0.0) if self.allowed[label] else None

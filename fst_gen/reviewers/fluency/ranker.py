@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fst_gen.arrays import Ints
+from fst_gen.arrays import Ints, first_alike
 from fst_gen.labels import BOUNDARY
 from fst_gen.machine.lattice import FINAL, START, Lattice
 from fst_gen.machine.product import Acceptor
@@ -73,8 +73,7 @@ class Reading(Acceptor[History]):
     def __init__(self, ranker: Ranker, words_of_label: list[tuple[int, ...]]) -> None:
         self._ranker, self._words = ranker, words_of_label
         self.start = ranker.model.start
-        first: dict[tuple[int, ...], int] = {}
-        self.alike = np.array([first.setdefault(w, n) for n, w in enumerate(words_of_label)])
+        self.alike = first_alike(words_of_label)
         self.alike[BOUNDARY] = BOUNDARY
 
     def step(self, memory: History, label: int) -> tuple[History, float]:
