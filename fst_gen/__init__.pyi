@@ -16,10 +16,11 @@ from .batch.running import run_batch
 from .errors import FstGenError
 from .measures.stats import Stats
 from .reports.comparison import write_report
-from .reviewers.base import FeatureReviewer, Finding, FiniteStateReviewer, Reviewer
 from .reviewers.constraints import Ban, Contains, Distinct, EndsWith, OnlyWords, StartsWith
 from .reviewers.custom import FunctionReviewer
 from .reviewers.diversity import TypeTokenRatio
+from .reviewers.kinds.base import FiniteStateReviewer, Reviewer
+from .reviewers.kinds.features import FeatureReviewer, Finding
 from .reviewers.length import Length, MeanLength
 from .reviewers.limits import MaxChars, MaxCopy
 from .reviewers.norms import Norms

@@ -1,6 +1,7 @@
 """Array types, and the few idioms for ragged arrays that every layer uses."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -64,10 +65,16 @@ def distinct(values: Array) -> Array:
     return ordered[run_starts(ordered)]
 
 
-def first_alike(keys: Iterable[Hashable]) -> Ints:
-    """For each key, the index of the first that is equal to it."""
-    first: dict[Hashable, int] = {}
-    return np.array([first.setdefault(key, index) for index, key in enumerate(keys)])
+def grouped(keys: Ints, groups: int) -> tuple[Ints, Ints]:
+    """The indices of `keys`, sorted by key: where each of the groups starts, and the indices."""
+    order = np.sort(keys.astype(np.int64, copy=False) << 32 | np.arange(len(keys))) & 0xFFFFFFFF
+    return offsets_of(np.bincount(keys, minlength=groups)), order
+
+
+def ln(weights: Array | float) -> Floats:
+    """The logarithm, which for 0 is −∞ and no cause for a warning."""
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log(weights, dtype=float))
 
 
 def number_distinct(keys: Ints) -> tuple[Ints, Ints]:
@@ -89,3 +96,33 @@ def number_distinct(keys: Ints) -> tuple[Ints, Ints]:
     numbers[order] = np.cumsum(is_new, dtype=np.int32)
     numbers -= 1
     return ordered[is_new], numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Ragged:
+    """Rows of integers that differ in size, end to end."""
+
+    values: Ints
+    offsets: Ints  # [rows + 1]
+
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[int]]) -> "Ragged":
+        values = np.array([value for row in rows for value in row], np.int32)
+        return cls(values, offsets_of(np.fromiter(map(len, rows), np.int64, len(rows))))
+
+    @classmethod
+    def join(cls, parts: Sequence["Ragged"]) -> "Ragged":
+        sizes = np.concatenate([part.sizes for part in parts])
+        return cls(np.concatenate([part.values for part in parts]), offsets_of(sizes))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def sizes(self) -> Ints:
+        return np.diff(self.offsets)
+
+    def take(self, rows: Ints) -> "Ragged":
+        starts = self.offsets.take(rows)
+        sizes = self.offsets.take(rows + 1) - starts
+        return Ragged(self.values.take(ranges(starts, sizes)), offsets_of(sizes))

@@ -5,6 +5,8 @@ import importlib
 from collections.abc import Iterable
 from types import ModuleType
 
+MAX_BLOCK_CELLS = 40_000_000
+
 
 class FstGenError(Exception):
     """Bad input or an impossible request. The message gives place, cause and next step."""
@@ -12,6 +14,12 @@ class FstGenError(Exception):
 
 class TooLargeError(FstGenError):
     """A machine or a search would pass a stated limit."""
+
+
+def check_block_size(cells: int) -> None:
+    """Ask for fewer records at a time, if a table with a column for each would be too large."""
+    if cells > MAX_BLOCK_CELLS:
+        raise TooLargeError(f"These records need over {MAX_BLOCK_CELLS:,} cells. Use fewer.")
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

@@ -3,13 +3,17 @@
 This module is all that `--help` needs, so it imports nothing heavy.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+from fst_gen.errors import FstGenError
 
 READING, NORMS, CONSTRAINTS, DOCUMENTS = "Reading", "Norms", "Constraints", "Documents"
 OUTPUT, MEASURES = "Output", "Measures"
 PER_WORD = 5
+# The kinds of norm that `--like` measures and `--match` names: each a module of `reviewers`.
+MATCHED = ("length", "diversity", "rates", "phrases")
 
 
 def _option(group: str, metavar: str, help_text: str, default: Any = None, flag: str = "") -> Any:
@@ -18,8 +22,19 @@ def _option(group: str, metavar: str, help_text: str, default: Any = None, flag:
     return field(default=default, metadata=metadata)
 
 
+def named_values(option: str, given: Iterable[str]) -> dict[str, str]:
+    """The values of an option that is written NAME=VALUE."""
+    values = {}
+    for pair in given:
+        name, _, value = pair.partition("=")
+        if not (name and value):
+            raise FstGenError(f"{option} {pair}: give a name, an equals sign and a value.")
+        values[name.strip()] = value.strip()
+    return values
+
+
 @dataclass(frozen=True)
-class Recipe:
+class Settings:
     """How to make a model from an author's file. None means that an option is not given."""
 
     tokenizer: str | None = _option(READING, "NAME", "natural (the default), lines or paper.")
@@ -79,6 +94,25 @@ class Recipe:
     rank_with: str | None = _option(
         DOCUMENTS, "X", "Rank wordings by a text, a table with a text column, or an ARPA file."
     )
+
+
+# The class, within `reviewers`, whose `from_option` takes each option's value.
+REVIEWER_OF = {
+    "mean_length": "length.MeanLength",
+    "ttr": "diversity.TypeTokenRatio",
+    "rate": "rates.Rate",
+    "vocabulary": "constraints.OnlyWords",
+    "ban": "constraints.Ban",
+    "starts_with": "constraints.StartsWith",
+    "ends_with": "constraints.EndsWith",
+    "contains": "constraints.Contains",
+    "length": "length.Length",
+    "max_chars": "limits.MaxChars",
+    "max_copy": "limits.MaxCopy",
+    "distinct": "constraints.Distinct",
+}
+NEEDS = {"sd_length": "mean_length", "length_model": "like"}  # or it would have no effect
+MAY_NAME_FILES = ("like", "ban", "vocabulary", "data", "rank_with")
 
 
 @dataclass(frozen=True)

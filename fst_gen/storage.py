@@ -3,8 +3,8 @@
     magic (8 bytes), version (u32), CRC-32 of the rest (u32), file size (u64), tree size (u64),
     the tree, then the arrays, each starting at a multiple of 64 bytes.
 
-Only the kinds listed below can come out of a file, so opening one runs no code from it. Their
-names and fields are part of the format: a change to either needs a new version and a migration.
+Only `Storable` classes can come out of a file, so opening one runs no code from it. Their names
+and fields are part of the format: a change to either needs a new version and a migration.
 """
 
 import dataclasses
@@ -13,7 +13,6 @@ import mmap
 import struct
 import zlib
 from collections.abc import Mapping
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -21,43 +20,17 @@ import numpy as np
 
 from fst_gen.arrays import Array
 from fst_gen.errors import FstGenError
+from fst_gen.storable import KINDS, class_of_kind
 from fst_gen.text.files import MODEL_MAGIC, PathLike, explaining, write_atomically
 
 if TYPE_CHECKING:
     import pynini
 
-VERSION = 1
+VERSION = 2
 _PREAMBLE = struct.Struct("<8sIIQQ")
 _ALIGNMENT = 64
 
-# Each class is a dataclass, or has `to_stored()` and takes those fields in `from_stored`.
-_MODULE_OF_KIND = {
-    kind: module
-    for module, kinds in {
-        "api.model": "Model",
-        "authors.alternatives": "AlternativesAuthor",
-        "authors.base": "SentenceAuthor",
-        "authors.grammar.author": "GrammarAuthor",
-        "decoding.base": "Panel",
-        "decoding.choose": "Calibration",
-        "decoding.documents.choice": "LengthKeeper",
-        "machine.fstfile": "PlainFst",
-        "machine.lattice": "Lattice",
-        "reviewers.constraints": "Ban Contains Distinct EndsWith OnlyWords StartsWith",
-        "reviewers.custom": "FstReviewer",
-        "reviewers.diversity": "Diversity TypeTokenRatio",
-        "reviewers.fluency.backoff": "BackoffModel Grams",
-        "reviewers.fluency.leanings": "Leanings",
-        "reviewers.fluency.ranker": "Ranker",
-        "reviewers.length": "Length LengthHistogram MeanLength",
-        "reviewers.limits": "MaxChars MaxCopy",
-        "reviewers.phrases": "PhraseLengths",
-        "reviewers.rates": "Never Rate",
-        "text.records": "Records",
-        "text.vocabulary": "Vocabulary",
-    }.items()
-    for kind in kinds.split()
-}
+_RENAMED_SINCE_VERSION_1 = {"Leanings": "RecordWeights", "leanings": "record_weights"}
 
 
 class Exportable(Protocol):
@@ -105,8 +78,9 @@ class _Packer:
             return {"set": sorted(value)}
         if isinstance(value, Mapping):
             return {"map": [[key, self.pack(item)] for key, item in value.items()]}
-        kind = type(value).__name__
-        if type(value).__module__ != f"fst_gen.{_MODULE_OF_KIND.get(kind)}":
+        cls: Any = type(value)
+        is_ours = KINDS.get(cls.__name__) is cls
+        if not (is_ours and (dataclasses.is_dataclass(cls) or hasattr(cls, "to_stored"))):
             raise FstGenError(
                 f"{value} is Python code, which a model file cannot hold. "
                 "Save the model without it, and compose it again after loading."
@@ -114,8 +88,11 @@ class _Packer:
         if hasattr(value, "to_stored"):
             fields = value.to_stored()
         else:
-            fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-        return {"kind": kind, "fields": {name: self.pack(item) for name, item in fields.items()}}
+            fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(cls)}
+        return {
+            "kind": cls.__name__,
+            "fields": {name: self.pack(item) for name, item in fields.items()},
+        }
 
     def _place(self, array: Array) -> int:
         if id(array) not in self._offsets:
@@ -143,13 +120,22 @@ def open_model(path: PathLike) -> object:
         raise FstGenError(damaged.replace("{}", "cut short"))
     body = data[_PREAMBLE.size :]
     try:
-        if version != VERSION or len(data) != size or zlib.crc32(body) != checksum:
+        if version < 1 or len(data) != size or zlib.crc32(body) != checksum:
             raise ValueError("the checksum differs")
         if (_PREAMBLE.size + tree_size) % _ALIGNMENT:
             raise ValueError("the tree has the wrong size")
-        return _unpack(json.loads(bytes(body[:tree_size])), body[tree_size:])
+        migrate = _from_version_1 if version == 1 else None
+        return _unpack(json.loads(bytes(body[:tree_size]), object_hook=migrate), body[tree_size:])
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         raise FstGenError(damaged.replace("{}", "damaged")) from error
+
+
+def _from_version_1(node: dict[str, Any]) -> dict[str, Any]:
+    """A model's fitted work is left out, since it follows from the author and the reviewers."""
+    if "kind" in node:
+        node["kind"] = _RENAMED_SINCE_VERSION_1.get(node["kind"], node["kind"])
+    node.pop("stored", None)
+    return {_RENAMED_SINCE_VERSION_1.get(key, key): value for key, value in node.items()}
 
 
 def _unpack(tree: Any, arrays: memoryview) -> Any:
@@ -163,7 +149,7 @@ def _unpack(tree: Any, arrays: memoryview) -> Any:
         case {"map": items}:
             return {key: _unpack(item, arrays) for key, item in items}
         case {"kind": kind, "fields": fields}:
-            made = getattr(import_module(f"fst_gen.{_MODULE_OF_KIND[kind]}"), kind)
+            made = class_of_kind(kind)
             values = {name: _unpack(item, arrays) for name, item in fields.items()}
             return getattr(made, "from_stored", made)(**values)
     return tree

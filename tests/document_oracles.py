@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 
 from fst_gen.api.documents import compile_grammar
-from fst_gen.decoding.documents.text import passage_of
-from fst_gen.decoding.draw import Paths
+from fst_gen.machine.draw import Paths, spell
 from fst_gen.machine.lattice import FINAL
 from fst_gen.text.prose import render
 
@@ -35,11 +34,11 @@ def all_paths(lattice, state):
 
 def listed(author, *, stand_ins=True):
     """For each record, the probability of each of its texts, by listing the lattice's paths."""
-    drafts = author.drafts(np.arange(author.documents), stand_ins=stand_ins)
+    drafts = author.offer(np.arange(author.rows), stand_ins=stand_ins)
     found = []
-    for record, start in enumerate(drafts.starts(drafts.lattice)):
-        labels, offsets, costs = Paths.of(all_paths(drafts.lattice, start)).spell(drafts.lattice)
-        passage = passage_of(drafts, np.full(len(costs), record), labels, offsets)
+    for record, start in enumerate(drafts.lattice.starts):
+        labels, costs = spell(drafts.lattice, Paths.of(all_paths(drafts.lattice, start)))
+        passage = drafts.passage(labels, np.full(len(costs), record))
         found.append(Counter())
         for text, cost in zip(render(passage), costs, strict=True):
             found[-1][text] += np.exp(-cost)

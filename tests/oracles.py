@@ -73,8 +73,8 @@ def copies(sentence, corpus, size):
     return any(has_run(source, run) for run in runs for source in corpus)
 
 
-def fst_sentences(fst, longest):
-    """{sentence: weight} of an OpenFst acceptor, by walking its arcs."""
+def fst_sentences(fst, longest, counted=bool):
+    """{sentence: weight} of an OpenFst acceptor, up to so many `counted` tokens, by its arcs."""
     symbols, found = fst.input_symbols(), Counter()
     stack = [(fst.start(), (), 0.0)] if fst.num_states() else []
     while stack:
@@ -84,7 +84,7 @@ def fst_sentences(fst, longest):
         for arc in fst.arcs(state):
             word = symbols.find(arc.olabel)
             longer = said if word in (END, "<eps>") else (*said, word)
-            if len(longer) <= longest:
+            if sum(map(counted, longer)) <= longest:
                 stack.append((arc.nextstate, longer, cost + float(arc.weight)))
     return dict(found)
 

@@ -64,6 +64,8 @@ def test_folders_weights_and_word_lists(cli, tmp_path):
         ([TERSE, "--length", "many"], "a range like 5-12"),
         ([TERSE, "--order", 6], "from 1 to 5"),
         ([TERSE, "-n", 0], "at least 1"),
+        ([TERSE, "--decode", "best", "-n", 1_000_001], "at most 1,000,000"),
+        ([TERSE, "--sd-length", 2], "--sd-length needs --mean-length"),
         ([TERSE, "-n", 3, "--words", 9], "Give one of them"),
         ([TERSE, "--like", "twian"], "Did you mean 'twain'"),
         ([TERSE, "--like", "lamb", "--match", "lenght"], "Did you mean 'length'"),

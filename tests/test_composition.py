@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from oracles import as_text, assert_follows, corpora, fst_sentences, ngram_sentences, said
 
 import fst_gen
-from fst_gen.machine.sweep import Table
+from fst_gen.machine.table import Table
 
 LONGEST = 5
 blends = st.sampled_from([("exact", 0.0), ("exact", 0.4), ("exact", 1.0), ("product", 0.0)])
@@ -42,7 +42,7 @@ def test_the_author_is_the_relative_frequency_model(corpus, order):
     expected, author = ngram_sentences(corpus, order, LONGEST), author_of(corpus, order)
     assert fst_sentences(author.to_fst(), LONGEST) == pytest.approx(expected, rel=1e-4)
     lengths = oracles.by_length(expected)
-    by_length = Table(author.lattice).by_length(LONGEST)
+    by_length = np.exp(Table(author.lattice).by_length(LONGEST))
     assert by_length.tolist() == pytest.approx([lengths[n] for n in range(LONGEST + 1)], rel=1e-5)
 
 
@@ -105,7 +105,7 @@ def lengths_of(text):
 @pytest.mark.parametrize("lam", [0, 0.5, 1])
 def test_lengths_are_lambda_parts_author_and_the_rest_norm(author, lam):
     reviewer = fst_gen.compile_reviewer(FLOWING)
-    own, norm = Table(author.lattice).by_length(400), reviewer.length.wanted(np.zeros(401))
+    own, norm = np.exp(Table(author.lattice).by_length(400)), reviewer.length.wanted(np.zeros(401))
     text = fst_gen.compose(author, reviewer, lam=lam).sample(20_000, seed=1)
     expected = dict(enumerate(lam * own + (1 - lam) * norm))
     assert oracles.total_variation(lengths_of(text), expected) < 0.005
@@ -179,11 +179,11 @@ def test_the_same_seed_gives_the_same_text_also_after_saving(author, tmp_path):
 
 
 def test_shards_are_the_whole_text_and_blocks_carry_their_remainders(author, monkeypatch):
-    monkeypatch.setattr("fst_gen.decoding.sentences._MAX_BLOCK", 50)
+    monkeypatch.setattr("fst_gen.decoding.writer._BATCH_TEXTS", 50)
     reviewer = fst_gen.compile_reviewer(FLOWING)
     model = fst_gen.compose(author, reviewer)
-    text, decoder = model.sample(5000, seed=3), model.decoder
-    shards = [next(decoder.sample_shard(5000, 3, shard)) for shard in range(decoder.shards(5000))]
+    text, pipeline = model.sample(5000, seed=3), model.pipeline
+    shards = [next(pipeline.sample(5000, 3, shard)) for shard in range(pipeline.shards(5000))]
     assert [line for shard in shards for line in shard.lines] == text.lines
     assert oracles.total_variation(lengths_of(text), dict(enumerate(reviewer.length.probs))) < 0.01
 
@@ -203,7 +203,7 @@ def test_splitting_wide_states_changes_no_answer(monkeypatch):
     for name, value in {"_WIDE": 3, "_GROUP": 2, "_WORTH_IT": 0}.items():
         monkeypatch.setattr(f"fst_gen.machine.narrowing.{name}", value)
     model = fst_gen.compose(author_of(corpus, 2), fst_gen.Length(1, 3))
-    assert model.decoder.composition.walked.degree.max() <= 3
+    assert model.pipeline.specimen.walked.degree.max() <= 3
     own = ngram_sentences(corpus, 2, 3)
     assert_follows(said(model.sample(5000, seed=1)), oracles.normalised(own))
     assert {tuple(s.tokens): math.exp(-s.cost) for s in model.best(len(own))} == pytest.approx(own)

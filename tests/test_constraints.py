@@ -41,17 +41,17 @@ def model_of(text, *reviewers, order=3, tokenizer="lines"):
 
 
 @pytest.fixture(params=["as products", "while searching"])
-def wide_route(request, monkeypatch):
+def lazy_route(request, monkeypatch):
     """--max-copy and --max-chars by each route: that of small authors, and that of large ones."""
     if request.param == "while searching":
-        monkeypatch.setattr("fst_gen.decoding.composition._SMALL_AUTHOR_ARCS", -1)
+        monkeypatch.setattr("fst_gen.decoding.composition._SMALL_LATTICE_ARCS", -1)
     return request.param
 
 
 @settings(max_examples=150)
 @given(corpora, st.integers(1, 3), st.lists(rules, max_size=3), st.integers(1, 3))
 def test_texts_count_best_and_probabilities_match_brute_force(
-    wide_route, corpus, order, rules, low
+    lazy_route, corpus, order, rules, low
 ):
     own = ngram_sentences(corpus, order, 4)
     allowed = {
@@ -71,7 +71,7 @@ def test_texts_count_best_and_probabilities_match_brute_force(
     assert [math.exp(-s.cost) for s in best] == pytest.approx(sorted(allowed.values())[::-1])
     expected = oracles.normalised(allowed)
     assert oracles.fst_sentences(model.to_fst(), 9) == pytest.approx(expected, rel=1e-4)
-    if model.decoder.composition.wide:
+    if model.pipeline.specimen.lazy:
         assert set(said(model.sample(100, seed=1))) <= set(allowed)
     else:
         assert_follows(said(model.sample(1000, seed=1)), expected)
@@ -132,14 +132,14 @@ def test_best_gives_probabilities():
         ([StartsWith("Hello")], "no such word as 'hello'"),
         ([Contains("slep")], "Did you mean 'sleep'"),
         ([MaxCopy(3)], "only 2 sentences are possible.*Lower --order"),
-        ([Length(1, 2)], "1 to 2 words; the shortest has 4. Raise --length"),
+        ([Length(1, 2)], "--length 1-2: the shortest has 4 words. Raise --length"),
         ([Length(9)], "possible lengths are 4"),
         ([MaxChars(5)], "the shortest has 19 characters"),
         (
             [Ban("at"), Contains("all"), Contains("dogs")],
             "--ban 'at' together with --contains 'dogs',",
         ),
-        ([Ban("x"), Contains("cats"), Length(5)], "No sentence of the text has 5 words"),
+        ([Ban("x"), Contains("cats"), Length(5)], "of the text meets --length 5: possible"),
         ([fst_gen.MeanLength(9)], "possible lengths are 4"),
     ],
 )
@@ -201,7 +201,8 @@ def test_max_copy_holds_together_with_the_norm(books):
 def test_many_rare_words_together_have_the_weight_that_the_table_gives():
     rare = map(Contains, ["lamp", "bread", "ferry", "snow", "rope"])
     model = fst_gen.compose(fst_gen.compile_author(TERSE, FLOWING), *rare)
-    assert model.decoder.composition.by_length.by_length(700).sum() == pytest.approx(1, abs=1e-5)
+    log_probs = model.pipeline.specimen.by_length.by_length(700)
+    assert sum(map(math.exp, log_probs)) == pytest.approx(1, abs=1e-5)
 
 
 def test_a_count_that_would_take_too_long_is_refused():
@@ -226,5 +227,6 @@ def test_a_mean_that_max_copy_defeats_is_refused(books):
 
 
 def test_too_many_contains_are_refused_before_any_work():
-    with pytest.raises(fst_gen.FstGenError, match="Each --contains doubles"):
-        fst_gen.compose(fst_gen.compile_author(TERSE), *(Contains(f"w{n}") for n in range(20)))
+    model = fst_gen.compose(fst_gen.compile_author(TERSE), *(Contains(f"w{n}") for n in range(20)))
+    with pytest.raises(fst_gen.FstGenError, match=r"Each of --contains 'w0'.* doubles"):
+        model.sample(1)

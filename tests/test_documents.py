@@ -13,10 +13,8 @@ from document_oracles import GRAMMARS, WORDS, random_case, sentence_lengths
 
 import fst_gen
 from fst_gen import FstGenError, compile_alternatives, compile_grammar, compile_ranker, compose
-from fst_gen.decoding.documents import blocks
-from fst_gen.decoding.documents.table import DocumentTable, Layered
-from fst_gen.machine.openfst import from_pynini, to_pynini
-from fst_gen.machine.subsets import weighted_subsets
+from fst_gen.decoding import blocks
+from fst_gen.reviewers.kinds.length_fit import _Counted
 from fst_gen.reviewers.length import LengthHistogram
 
 
@@ -79,20 +77,15 @@ def test_samples_follow_the_author_given_the_constraints(seed):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_the_table_gives_exact_expected_lengths(seed):
+def test_the_sweeps_give_exact_expected_lengths(seed):
     grammar, records, truths = random_case(seed)
-    drafts = compile_grammar(text=grammar, data=records).drafts(
-        np.arange(len(records)), stand_ins=True
-    )
-    layered = Layered(drafts.lattice, counting=True)
-    log_weights = np.random.default_rng(seed).normal(0, 3, layered.longest + 1)
-    expected = np.zeros(layered.longest + 1)
+    drafts = compile_grammar(text=grammar, data=records).offer(np.arange(len(records)))
+    log_weights, expected = np.random.default_rng(seed).normal(0, 3, 60), np.zeros(60)
     for truth in truths:
         weights = {t: p * np.exp(log_weights[sentence_lengths(t)].sum()) for t, p in truth.items()}
         for text, weight in weights.items():
             np.add.at(expected, sentence_lengths(text), weight / sum(weights.values()))
-    table = DocumentTable(layered, log_weights)
-    assert table.expected_lengths(drafts.starts(drafts.lattice)) == pytest.approx(expected)
+    assert _Counted(drafts, 60).expected(-log_weights) * len(records) == pytest.approx(expected)
 
 
 def texts_of_fst(fst):
@@ -144,7 +137,7 @@ def test_texts_that_only_happen_to_agree_are_one():
     assert compose(author).count() == 2
     assert sorted(compose(author).best(2).lines) == ["green tea", "tea"]
     with pytest.raises(FstGenError, match="only 2"):
-        compose(author).best(3)
+        compose(author, fst_gen.Distinct()).sample(3)
 
 
 def test_huge_grammars_are_counted_and_sampled():
@@ -174,9 +167,8 @@ def test_a_grammar_too_ambiguous_to_count_is_refused():
 def test_weighted_subsets_agree_with_openfst(seed):
     rng = random.Random(seed)
     parts = (f"[/{rng.randint(1, 3)}/ {rng.choice('ab')} | {rng.choice('bc')}]" for _ in range(5))
-    fst = compile_grammar(text="<a> = x " + " ".join(parts)).to_fst().rmepsilon()
-    ours = to_pynini(weighted_subsets(from_pynini(fst), 10_000))
-    ours.set_output_symbols(fst.output_symbols())
+    author = compile_grammar(text="<a> = x " + " ".join(parts))
+    ours, fst = author.whole().unambiguous().to_fst().rmepsilon(), author.to_fst().rmepsilon()
     assert ours.properties(pynini.I_DETERMINISTIC, True) == pynini.I_DETERMINISTIC
     theirs = texts_of_fst(pynini.determinize(fst, delta=1e-6))
     assert dict(texts_of_fst(ours)) == pytest.approx(dict(theirs), rel=1e-4)
@@ -186,11 +178,11 @@ def test_weighted_subsets_agree_with_openfst(seed):
     ("reviewers", "message"),
     [
         ([fst_gen.Contains("Helo")], "no such word as 'helo'. Did you mean 'hello'?"),
-        ([fst_gen.Length(9)], "--length 9. Without it, its texts have 2 to 3 words"),
-        ([fst_gen.MaxChars(5)], "its shortest text has 9 characters"),
+        ([fst_gen.Length(9)], "--length 9: possible lengths are 2 to 3"),
+        ([fst_gen.MaxChars(5)], "the shortest has 9 characters"),
         (
             [fst_gen.Length(2, 3), fst_gen.Contains("day"), fst_gen.Ban("good")],
-            "record 1: no text meets --contains 'day' with --ban 'good'.",
+            "record 1: no text meets --contains 'day' together with --ban 'good'",
         ),
         ([fst_gen.MaxCopy(3)], "no source text"),
         ([fst_gen.MeanLength(9)], "possible lengths are 2 to 3"),
@@ -290,6 +282,47 @@ def test_a_saved_model_keeps_its_calibration(tmp_path, monkeypatch):
     model = compose(author, fst_gen.Rate("hedges", 100), fst_gen.MeanLength(9))
     model.save(tmp_path / "a.model")
     expected = model.sample(5, seed=1).lines
-    monkeypatch.delattr("fst_gen.decoding.documents.decoder.calibrate")
-    monkeypatch.delattr("fst_gen.decoding.documents.decoder.fit_norm")
+    monkeypatch.delattr("fst_gen.decoding.pipeline.calibrate")
+    monkeypatch.delattr("fst_gen.decoding.pipeline.fit_lengths")
     assert fst_gen.load(tmp_path / "a.model").sample(5, seed=1).lines == expected
+
+
+@pytest.mark.parametrize(
+    "grammar", ["<a> = The (cat | dog) sat.", "<a> = {phrase: The (cat | {x})} sat. Hi."]
+)
+def test_a_grammars_own_machine_is_a_reviewer_of_it(grammar):
+    author = compile_grammar(text=grammar, data={"x": "big dog"})
+    assert compose(author, author.to_fst()).count() == 2
+    bare = author.to_fst().set_input_symbols(None).set_output_symbols(None)
+    assert compose(author, bare).count() == 2
+
+
+@pytest.mark.parametrize("phrase", ["in fact", "in. Fact"])
+def test_no_phrase_spans_two_sentences(phrase):
+    text = "They came in. Fact is rare."
+    author = alternatives([{"options": [text]}])
+    assert compose(author, fst_gen.Contains(phrase)).count() == 0
+    assert str(compose(author, fst_gen.Rate("list", 0, [phrase])).sample(seed=1)) == text
+    assert fst_gen.stats(text=text, lexicons={"list": [phrase]})[0].rates["list"] == 0
+
+
+def test_marks_around_a_phrase_hide_no_space_from_a_limit_on_characters():
+    author = compile_grammar(text="<a> = See {phrase: the [big] dog} run.")
+    assert compose(author, fst_gen.MaxChars(len("See the big dog run.") - 1)).count() == 1
+
+
+def test_distinct_texts_keep_their_marked_phrases():
+    author = compile_grammar(text="<a> = See {phrase: the [big] [old] dog} (run | sit).")
+    model = compose(author, fst_gen.PhraseLengths([0, 1, 2, 1]), fst_gen.Distinct())
+    assert len(model.sample(4, seed=1).passage.spans) == 4
+
+
+def test_best_gives_as_many_as_there_are_and_says_so(caplog):
+    author = compile_grammar(
+        text="<a> = {x} (ran | sat | {if x == Al} hid).", data=[{"x": "Al"}, {"x": "Bo"}]
+    )
+    assert len(compose(author).best(5)) == 5
+    assert "record 1 has only 3 of the 5 texts asked for (and 1 more" in caplog.text
+    sentences = fst_gen.compile_author(text="We ran. We hid. We sat.")
+    assert len(compose(sentences).best(5)) == 3
+    assert "the text has only 3 of the 5" in caplog.text

@@ -48,7 +48,7 @@ def test_every_kind_of_file_reads_the_same_however_it_was_saved(file, saved):
     words = "# My words\ncafé au lait\n\n  naïve \n"
     assert read_word_list(file(saved(words))) == ["café au lait", "naïve"]
     toml = '[[job]]\nauthor = "a.txt"\nban = "café au lait"\n'
-    assert read_jobs(file(saved(toml)))[0].recipe.ban == ("café au lait",)
+    assert read_jobs(file(saved(toml)))[0].settings.ban == ("café au lait",)
     norms = {"format": "fst-gen reviewer", "version": 1, "length": {"mean": 7}}
     assert fst_gen.load(file(saved(json.dumps(norms, indent=1)))).length.mean == 7
 

@@ -121,8 +121,8 @@ def uses(words, order):
     return Counter(words[i : i + n] for n in sizes for i in range(len(words) - n + 1))
 
 
-def plain_leanings(examples, order):
-    """The cost that leanings add to a text, by a least-squares fit for one n-gram at a time."""
+def plain_record_weights(examples, order):
+    """What record weights add to a text's cost, by a least-squares fit for each n-gram."""
 
     def traits(record):
         return {t for f in VALUES if record[f] for t in (f, (f, record[f]))}
@@ -150,7 +150,7 @@ def plain_leanings(examples, order):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_leanings_rank_every_text_as_a_plain_regression_does(seed):
+def test_record_weights_rank_as_a_plain_regression_does(seed):
     grammar, records, truths = random_case(seed, most_texts=40)
     rng, order, examples = random.Random(seed), seed % 3 + 2, []
     for _ in range(150):
@@ -158,12 +158,15 @@ def test_leanings_rank_every_text_as_a_plain_regression_does(seed):
         favourite = WORDS[len(record["x"] + record["z"]) % 4]
         words = rng.choices([*WORDS, *[favourite] * 6, record["x"], record["y"]], k=4)
         examples.append({**record, "text": " ".join(["ant", *filter(None, words), "dog."])})
-    ranker, leaning = compile_ranker(data=examples, order=order), plain_leanings(examples, order)
+    ranker, of_record = (
+        compile_ranker(data=examples, order=order),
+        plain_record_weights(examples, order),
+    )
 
     def cost(text, record, truth):
         words = with_slots(text, record)
         fluency = ranker.cost(words[1:-1]) - ranker.word_bonus * len(words)
-        return fluency + leaning(words, record) - math.log(truth[text])
+        return fluency + of_record(words, record) - math.log(truth[text])
 
     n = min(map(len, truths))
     best = fst_gen.compose(compile_grammar(text=grammar, data=records), ranker).best(n).lines
@@ -195,7 +198,7 @@ def test_a_value_never_seen_leaves_the_odds_as_they_were():
     assert lines[6000:].count("Dear Al.") / 3000 == pytest.approx(1 / 3, abs=0.1)
 
 
-def test_the_leanings_of_two_rankers_add_up():
+def test_the_record_weights_of_two_rankers_add_up():
     author, ranker = greetings()
     once, twice = (fst_gen.compose(author, *[ranker] * n).sample(4000, seed=1) for n in (1, 2))
     dear = [text.lines[:4000].count("Dear Al.") / 4000 for text in (once, twice)]
@@ -203,8 +206,8 @@ def test_the_leanings_of_two_rankers_add_up():
     assert dear[0] > 0.6 and dear[1] == pytest.approx(odds**2 / (1 + odds**2), abs=0.02)
 
 
-def test_leanings_in_small_blocks_and_with_no_text_left(monkeypatch):
-    monkeypatch.setattr("fst_gen.decoding.documents.leaning._MAX_CELLS", 1)
+def test_record_weights_in_small_blocks(monkeypatch):
+    monkeypatch.setattr("fst_gen.errors.MAX_BLOCK_CELLS", 40)
     assert fst_gen.compose(*greetings()).best(1).lines == ["Dear Al.", "Hi Al.", "Hi Al."]
     with pytest.raises(FstGenError, match="record 1: no text meets"):
         fst_gen.compose(*greetings(), fst_gen.Ban("Al")).best(1)

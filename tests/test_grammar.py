@@ -9,10 +9,10 @@ from document_oracles import GRAMMARS, listed, random_case, wordings
 
 from fst_gen.api.documents import check_grammar, compile_grammar
 from fst_gen.api.model import compose
-from fst_gen.api.recipes import open_author
+from fst_gen.api.settings import open_author
 from fst_gen.authors.grammar.articles import takes_an
 from fst_gen.errors import FstGenError
-from fst_gen.options import Recipe
+from fst_gen.options import Settings
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -221,7 +221,7 @@ def test_an_ambiguous_number_is_not_guessed(tmp_path, cells):
 
 def test_a_column_is_settled_by_rows_outside_the_batch(tmp_path):
     author = compile_grammar(text="<a> = {if x > 9} y", data=amounts(tmp_path, ["2.500", "1,5"]))
-    assert "y" in author.drafts(np.array([0]), stand_ins=False).vocabulary.tokens
+    assert "y" in author.offer(np.array([0]), stand_ins=False).vocabulary.tokens
 
 
 def test_floats_and_units():
@@ -304,8 +304,8 @@ def test_a_list_is_any_ordered_collection():
 
 def test_data_for_what_is_no_grammar(tmp_path):
     (tmp_path / "prose.txt").write_text("It rained.")
-    recipe = Recipe(data=str(GRAMMARS / "weather.csv"))
+    settings = Settings(data=str(GRAMMARS / "weather.csv"))
     with pytest.raises(FstGenError, match="--data needs a grammar"):
-        open_author(tmp_path / "prose.txt", recipe)
+        open_author(tmp_path / "prose.txt", settings)
     with pytest.raises(FstGenError, match=r"keeps its own records.*give the grammar"):
-        open_author(GRAMMARS.parent / "tests/stored/v1-grammar.model", recipe)
+        open_author(GRAMMARS.parent / "tests/stored/v1-grammar.model", settings)

@@ -9,7 +9,7 @@ from conftest import FLOWING, ROOT
 
 import fst_gen
 from fst_gen import compile_author, compose
-from fst_gen.machine import sweep
+from fst_gen.machine import table
 
 LIMITS = (ROOT / "docs" / "files.md").read_text("utf-8").partition("## Limits")[2]
 
@@ -61,7 +61,7 @@ def test_too_many_texts_are_refused():
 
 
 def test_a_table_past_the_limit_is_refused(monkeypatch):
-    assert f"| {sweep.MAX_TABLE_CELLS:,} cells" in LIMITS
-    monkeypatch.setattr(sweep, "MAX_TABLE_CELLS", 1000)  # the real one needs a very large text
+    assert f"| {table.MAX_TABLE_CELLS:,} cells" in LIMITS
+    monkeypatch.setattr(table, "MAX_TABLE_CELLS", 1000)  # the real one needs a very large text
     with pytest.raises(fst_gen.FstGenError, match="1,000 table cells"):
         compose(compile_author(FLOWING), fst_gen.Length(30, 30)).sample(1)

@@ -75,7 +75,7 @@ def test_the_whole_page_on_small_books(tmp_path, monkeypatch):
         (tmp_path / f"{name}.txt").write_text(text, "utf-8")
     for name in ("SAMPLE_TOKENS", "LENGTH_SENTENCES", "DIVERSITY_SENTENCES"):
         monkeypatch.setattr(paper, name, 300)
-    monkeypatch.setattr("fst_gen.decoding.sentences._FITTING_WORDS", 3_000)
+    monkeypatch.setattr("fst_gen.decoding.writer._FITTING_WORDS", 3_000)
     paper.write_paper(tmp_path, tmp_path / "paper.html")
     page = (tmp_path / "paper.html").read_text("utf-8")
 

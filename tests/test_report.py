@@ -8,7 +8,7 @@ from conftest import FLOWING, TERSE
 
 import fst_gen
 from fst_gen.api.stats import stats_of
-from fst_gen.options import Measuring, Recipe
+from fst_gen.options import Measuring, Settings
 from fst_gen.reports import plots
 from fst_gen.reports.page import plot_svg
 from fst_gen.reports.plots import Line, histogram_plot
@@ -68,7 +68,7 @@ def test_a_report_never_replaces_an_input(cli, tmp_path, role):
 def test_a_report_needs_no_extra(monkeypatch, tmp_path):
     for module in ("textblob", "textblob.en", "matplotlib"):
         monkeypatch.setitem(sys.modules, module, None)
-    found = stats_of([str(TERSE)], Recipe(like="lamb"), Measuring(), phrases_if_possible=True)
+    found = stats_of([str(TERSE)], Settings(like="lamb"), Measuring(), phrases_if_possible=True)
     fst_gen.write_report(found, tmp_path / "r.html")
     page = (tmp_path / "r.html").read_text("utf-8")
     assert "Types per bin" in page and "noun" not in page.lower()

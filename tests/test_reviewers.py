@@ -14,7 +14,8 @@ from oracles import bins_of, gaps_in, has_run, total_variation, ttr_of, types_in
 import fst_gen
 from fst_gen.decoding.choose import Trail
 from fst_gen.measures.diversity import Repeats
-from fst_gen.measures.lexicons import built_in, occurrences, rate_per_thousand
+from fst_gen.measures.lexicons import built_in, rate_per_thousand
+from fst_gen.measures.matching import occurrences
 from fst_gen.reviewers.diversity_templates import Templates
 from fst_gen.text.corpus import tokenize
 
@@ -90,7 +91,7 @@ def test_a_feature_that_held_out_bins_do_not_confirm_is_not_selected(author):
 
 @pytest.mark.parametrize("ratio", [0.76, 0.9])
 def test_a_stated_ttr_is_met_across_blocks(author, ratio, monkeypatch):
-    monkeypatch.setattr("fst_gen.decoding.sentences._MAX_BLOCK", 700)
+    monkeypatch.setattr("fst_gen.decoding.writer._BATCH_TEXTS", 700)
     model = fst_gen.compose(author, fst_gen.TypeTokenRatio(ratio))
     text = model.sample(3000, seed=1)
     measured = ttr_of(bins_of(words_of(text.passage)))
@@ -152,7 +153,7 @@ def test_a_function_is_a_reviewer(author):
 def test_fitted_weights_are_stored(author, tmp_path, monkeypatch):
     model = fst_gen.compose(author, fst_gen.compile_reviewer(TERSE), match="length,diversity,rates")
     model.save(tmp_path / "m.model")
-    monkeypatch.delattr("fst_gen.decoding.sentences.calibrate")
+    monkeypatch.delattr("fst_gen.decoding.pipeline.calibrate")
     assert fst_gen.load(tmp_path / "m.model").sample(80, seed=1) == model.sample(80, seed=1)
     with pytest.raises(fst_gen.FstGenError, match="not finite-state"):
         model.save(tmp_path / "m.fst")

@@ -47,6 +47,36 @@ def use(path):
     return set(fst_gen.compose(*parts, stored).sample(40, seed=1).lines)
 
 
+def make_fitted_files():
+    """Models that hold every kind of reviewer, and the work of fitting them."""
+    author = fst_gen.compile_author(text=TERSE.read_text("utf-8")[:400], order=2)
+    norms = fst_gen.compile_reviewer(TERSE)
+    limits = fst_gen.MaxCopy(3), fst_gen.Length(2, 12)
+    rates = fst_gen.Rate("list", 120, ["the"]), fst_gen.Rate("hedges", 0)
+    model = fst_gen.compose(author, norms, *limits, *rates, match="length,diversity")
+    model.save(STORED / "fitted" / "v1.model")
+    examples = [{"tier": t, "text": f"{w} you."} for t, w in [("a", "Dear"), ("b", "Hi")] * 20]
+    grammar = fst_gen.compile_grammar(
+        text="<s> = (Dear | Hi) you. [Perhaps we] [can] meet.", data=[{"tier": "a"}, {"tier": "b"}]
+    )
+    ranked = fst_gen.compose(grammar, fst_gen.compile_ranker(data=examples))
+    ranked.save(STORED / "fitted" / "v1-ranked.model")
+    fst_gen.compose(
+        grammar, fst_gen.MeanLength(2.4), fst_gen.Rate("hedges", 120), fst_gen.MaxChars(50)
+    ).save(STORED / "fitted" / "v1-grammar.model")
+
+
+def test_fitted_models_from_the_first_version_keep_their_reviewers():
+    for name, targets in (("v1", {"list": 120, "hedges": 0}), ("v1-grammar", {"hedges": 120})):
+        model = fst_gen.load(STORED / "fitted" / f"{name}.model")
+        text = model.sample(300, seed=1)
+        achieved = {f.name: f.achieved for f in model.review(text) if f.name in targets}
+        assert achieved == pytest.approx(targets, rel=0.05)
+    assert text.passage.sentence_lengths.mean() == pytest.approx(2.4, rel=0.02)
+    ranked = fst_gen.load(STORED / "fitted" / "v1-ranked.model")
+    assert ranked.best(1).lines == ["Dear you. meet.", "Hi you. meet."]
+
+
 @pytest.mark.parametrize("name", MACHINES)
 def test_a_machine_from_the_first_version_still_works(name):
     assert use(STORED / name) == SENTENCES
@@ -63,9 +93,12 @@ def test_a_reviewer_from_the_first_version_still_works():
     ("edit", "message"),
     [
         ('"version": "1"', 'needs "version": 1'),
-        ('"version": 1, "length": {"counts": {"4": "N/A"}}', '"4" is "N/A", not a number'),
+        ('"version": 1, "length": {"counts": {"4": "N/A"}}', "\"4\" is 'N/A'; give a number"),
         ('"version": 1, "length": {"counts": {"4": 1, "4": 2}}', "'4' is given 2 times"),
-        ('"version": 1, "rates": {"pets": 5}, "lexicons": {"pets": "cat"}', "list of strings"),
+        (
+            '"version": 1, "rates": {"pets": 5}, "lexicons": {"pets": "cat"}',
+            "pets is 'cat'; give a list",
+        ),
     ],
 )
 def test_a_slip_in_editing_a_reviewer_is_named(tmp_path, edit, message):
@@ -120,7 +153,7 @@ def fuzz(scratch, rounds):
         cases = [
             *(
                 (use, p.name, with_bytes_changed(p.read_bytes(), rng))
-                for p in sorted(STORED.iterdir())
+                for p in sorted(STORED.glob("*.*"))
             ),
             (use, "a.reviewer", json.dumps(with_a_value_changed(reviewer, rng)).encode()),
             (read_jobs, "a.toml", with_bytes_changed(toml, rng)),
@@ -141,3 +174,4 @@ def test_fuzzed_files_give_a_result_or_an_error_within_caps_on_memory_and_time(t
 
 if __name__ == "__main__":
     make_stored_files()
+    make_fitted_files()

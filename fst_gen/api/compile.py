@@ -14,14 +14,8 @@ from fst_gen.errors import FstGenError, did_you_mean
 from fst_gen.machine.fstfile import unpack
 from fst_gen.measures.diversity import BIN_SIZE
 from fst_gen.measures.lengths import LengthModel
-from fst_gen.reviewers.norms import Norms
-from fst_gen.reviewers.norms_file import (
-    FORMAT,
-    built_in_style,
-    from_json,
-    looks_like_json,
-    style_names,
-)
+from fst_gen.reviewers.norms import Norms, built_in_style, style_names
+from fst_gen.reviewers.norms_file import FORMAT, Measurement, looks_like_json
 from fst_gen.storage import open_model
 from fst_gen.text.corpus import Source, read_source, tokenize_sources
 from fst_gen.text.files import FST_MAGIC, MODEL_MAGIC, PathLike, peek, read_bytes, read_text
@@ -61,14 +55,11 @@ def compile_reviewer(
         return built_in_style(str(name).lower(), tokenizer)
     sources = read_sources(paths, text, encoding)
     if len(sources) == 1 and is_reviewer(sources[0]):
-        return from_json(sources[0].text, sources[0].name)
+        return Norms.from_json(sources[0].text, sources[0].name)
     return Norms.of(
         tokenize_sources(sources, tokenizer).passage,
         ", ".join(source.name for source in sources),
-        length_model=length_model,
-        bin_size=bin_size,
-        keep_closed_class=keep_closed_class,
-        lexicons=lexicons,
+        Measurement(length_model, bin_size, keep_closed_class, lexicons or {}),
     )
 
 
@@ -81,7 +72,7 @@ def load(path: PathLike) -> Any:
         raise FstGenError(
             f"{path}: this is not a model, reviewer or OpenFst file. If it is a text, compile it."
         )
-    return from_json(source.text, source.name)
+    return Norms.from_json(source.text, source.name)
 
 
 def open_stored(path: PathLike) -> Model | Author | None:

@@ -10,7 +10,7 @@ from fst_gen.authors.alternatives import AlternativesAuthor
 from fst_gen.authors.grammar.author import GrammarAuthor
 from fst_gen.authors.grammar.checks import fields_read, unused_rules
 from fst_gen.authors.grammar.syntax import Grammar
-from fst_gen.decoding.documents.blocks import in_blocks
+from fst_gen.decoding.blocks import in_blocks
 from fst_gen.errors import FstGenError
 from fst_gen.reviewers.fluency.arpa import is_arpa, parse_arpa
 from fst_gen.reviewers.fluency.learning import TEXT_FIELD, learn_from_records, learn_from_text
@@ -105,13 +105,13 @@ def check_grammar(
         return GrammarReport(f"{summary}. No errors; add --data to try it on records.", warnings)
 
     author = _with_data(grammar, data, "natural", encoding)
-    blocks = list(in_blocks(np.arange(author.documents), author.unsaid))
+    blocks = list(in_blocks(np.arange(author.rows), author.unsaid))
     for field in blocks[0]:
         if len(rows := np.concatenate([block[field] for block in blocks])):
             others = f" (and {len(rows) - 1:,} more)" if len(rows) > 1 else ""
             how = "is left unsaid by some wording" if field in fields else "is never used"
             warnings.append(f"{author.place(rows[0])}{others}: {field} {how}.")
-    tried = f"; records: {author.documents:,}" if author.records else ""
+    tried = f"; records: {author.rows:,}" if author.records else ""
     return GrammarReport(f"{summary}{tried}. No errors.", warnings)
 
 

@@ -6,19 +6,19 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from fst_gen import storage
-from fst_gen.authors.base import Author, SentenceAuthor
+from fst_gen.authors.base import Author
 from fst_gen.authors.imported import import_fst
-from fst_gen.decoding.base import Decoder, Panel
-from fst_gen.decoding.sentences import SentenceDecoder
+from fst_gen.decoding.panel import Panel
+from fst_gen.decoding.pipeline import Pipeline
 from fst_gen.decoding.tally import Tally
 from fst_gen.errors import FstGenError
 from fst_gen.machine.openfst import from_pynini
-from fst_gen.reviewers.base import Finding, Reviewer
-from fst_gen.reviewers.custom import FstReviewer
-from fst_gen.reviewers.diversity import Diversity, TypeTokenRatio
-from fst_gen.reviewers.length import Blend, LengthNorm
+from fst_gen.reviewers.imported import FstReviewer
+from fst_gen.reviewers.kinds.base import Reviewer
+from fst_gen.reviewers.kinds.features import Finding
+from fst_gen.reviewers.kinds.length_norm import Blend
 from fst_gen.reviewers.norms import Norms
-from fst_gen.reviewers.rates import Never, Rate
+from fst_gen.storable import Storable
 from fst_gen.text.files import PathLike
 from fst_gen.text.output import Text
 
@@ -29,14 +29,14 @@ MAX_TEXTS = 10**12
 MAX_BEST = 1_000_000
 
 
-class Model:
+class Model(Storable):
     """An author composed with reviewers. The work is done when it is first needed, and kept."""
 
     def __init__(
         self, author: Author, panel: Panel, stored: Mapping[str, Any] | None = None
     ) -> None:
         self.author, self.panel = author, panel
-        self.decoder = _decoder(author, panel, stored or {})
+        self.pipeline = Pipeline(author, panel, stored or {})
 
     def sample(
         self, n: int | None = None, *, words: int | None = None, seed: int | None = None
@@ -50,22 +50,26 @@ class Model:
         """The same text as `sample`, in blocks, so that memory stays flat."""
         seed = new_seed() if seed is None else _whole("--seed", seed, 0, 2**128)
         if words is None:
-            return self.decoder.sample(self.how_many(n), seed)
+            return self.pipeline.sample(self.how_many(n), seed)
         if n is not None:
             raise FstGenError("-n and --words both say how much to write. Give one of them.")
-        return self.decoder.sample_words(_whole("--words", words, 1, MAX_TEXTS), seed)
+        return self.pipeline.sample_words(_whole("--words", words, 1, MAX_TEXTS), seed)
 
     def best(self, n: int = 1) -> Text:
         """The n most probable texts, distinct and best first. Only sampling meets a norm."""
-        return _joined(self.decoder.best(_whole("-n", n, 1, MAX_BEST)))
+        return _joined(self.stream_best(n))
+
+    def stream_best(self, n: int = 1) -> Iterator[Text]:
+        """The same texts as `best`, in blocks."""
+        return self.pipeline.best(_whole("-n", n, 1, MAX_BEST))
 
     def count(self) -> int | float:
         """The exact number of distinct texts that the constraints allow, or `math.inf`."""
-        return self.decoder.count()
+        return self.pipeline.count()
 
     def to_fst(self) -> "pynini.Fst":
         """The composed machine, built eagerly: a log-semiring acceptor with total weight 1."""
-        return self.decoder.to_fst()
+        return self.pipeline.to_fst()
 
     def save(self, path: PathLike) -> None:
         """Write a model file or, if the name ends in .fst, the machine of `to_fst`."""
@@ -79,14 +83,12 @@ class Model:
 
     def tally(self) -> Tally:
         """An empty tally of this model's targets, to add blocks of text to."""
-        banned: list[Never] = self.panel.all(Never)
-        decoder = self.decoder
-        return Tally(decoder.target_lengths, decoder.calibration, [ban.rate for ban in banned])
+        return self.pipeline.tally()
 
     def how_many(self, n: int | None) -> int:
         """`n`, checked; by default 10 sentences, or 1 text for each record."""
         if n is None:
-            return 10 if isinstance(self.author, SentenceAuthor) else 1
+            return 1 if self.author.writes_documents else 10
         return _whole("-n", n, 1, MAX_TEXTS)
 
     def facts(self) -> dict[str, object]:
@@ -96,7 +98,7 @@ class Model:
         return self.author.facts() | panel
 
     def to_stored(self) -> dict[str, Any]:
-        return {"author": self.author, "panel": self.panel, "stored": self.decoder.stored()}
+        return {"author": self.author, "panel": self.panel, "stored": self.pipeline.stored()}
 
     def __repr__(self) -> str:
         return f"<Model of {self.author.name} with {self.facts()['reviewers']}>"
@@ -130,7 +132,7 @@ def compose(
     if match is not None and not matched:
         raise FstGenError("--match picks among the norms of --like. Give --like too.")
     seated = [*_not_replaced(earlier.reviewers, matched + stated), *matched, *stated]
-    panel = Panel(tuple(_for_share(r, lam) for r in seated), lam, blend or earlier.blend)
+    panel = Panel(tuple(r.at_share(lam) for r in seated), lam, blend or earlier.blend)
     if (
         isinstance(author, Model)
         and not reviewers
@@ -142,17 +144,6 @@ def compose(
 
 def new_seed() -> int:
     return secrets.randbelow(2**32)
-
-
-def _decoder(author: Author, panel: Panel, stored: Mapping[str, Any]) -> Decoder:
-    if isinstance(author, SentenceAuthor):
-        return SentenceDecoder(author, panel, stored)
-    from fst_gen.authors.document import DocumentAuthor  # not needed for plain text
-    from fst_gen.decoding.documents.decoder import DocumentDecoder
-
-    if isinstance(author, DocumentAuthor):
-        return DocumentDecoder(author, panel, stored)
-    raise FstGenError(f"{author.name} is neither a sentence author nor a document author.")
 
 
 def _is_fst(thing: object) -> bool:
@@ -182,27 +173,9 @@ def _as_reviewer(reviewer: Any) -> Reviewer:
     return reviewer
 
 
-def _subject(reviewer: Reviewer) -> object:
-    """Two norms with one subject cannot both hold."""
-    match reviewer:
-        case LengthNorm():
-            return "length"
-        case Diversity() | TypeTokenRatio():
-            return "diversity"
-        case Rate(name) | Never(Rate(name)):
-            return ("rate", name)
-    return id(reviewer)
-
-
 def _not_replaced(reviewers: Iterable[Reviewer], newer: Iterable[Reviewer]) -> list[Reviewer]:
-    subjects = set(map(_subject, newer))
-    return [reviewer for reviewer in reviewers if _subject(reviewer) not in subjects]
-
-
-def _for_share(reviewer: Reviewer, lam: float) -> Reviewer:
-    """A rate of 0 is a ban, unless λ gives the author a share in it."""
-    rate = reviewer.rate if isinstance(reviewer, Never) else reviewer
-    return Never(rate) if isinstance(rate, Rate) and not (rate.per_thousand or lam) else rate
+    subjects = {reviewer.subject for reviewer in newer}
+    return [reviewer for reviewer in reviewers if reviewer.subject not in subjects]
 
 
 def _whole(option: str, value: int, least: int, most: int) -> int:

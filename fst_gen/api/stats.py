@@ -2,11 +2,8 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, overload
-
-import numpy as np
 
 from fst_gen.api.compile import (
     compile_reviewer,
@@ -15,21 +12,16 @@ from fst_gen.api.compile import (
     is_style,
     read_sources,
 )
-from fst_gen.api.recipes import input_files, lexicons_of
+from fst_gen.api.settings import input_files
 from fst_gen.errors import FstGenError
-from fst_gen.measures.diversity import BIN_SIZE, type_token_ratio
+from fst_gen.measures.diversity import BIN_SIZE
+from fst_gen.measures.lexicons import read_lexicons
 from fst_gen.measures.overlap import Copying
 from fst_gen.measures.phrases import has_chunker
-from fst_gen.measures.stats import Stats, length_figures, measure, phrase_figures
-from fst_gen.options import PER_WORD, Measuring, Recipe
+from fst_gen.measures.stats import Stats, measure
+from fst_gen.options import PER_WORD, Measuring, Settings
 from fst_gen.progress import progress
-from fst_gen.reviewers.base import Reviewer
-from fst_gen.reviewers.diversity import Diversity, TypeTokenRatio
-from fst_gen.reviewers.length import LengthHistogram, MeanLength
 from fst_gen.reviewers.norms import Norms
-from fst_gen.reviewers.norms_file import from_json
-from fst_gen.reviewers.phrases import PhraseLengths
-from fst_gen.reviewers.rates import Rate
 from fst_gen.text.corpus import Source, read_source, tokenize
 from fst_gen.text.files import PathLike
 from fst_gen.text.output import Text
@@ -153,70 +145,45 @@ def _open_norm(
     if is_style(like):
         return compile_reviewer(like, tokenizer=tokenizer)
     source = read_source(like, encoding)
-    return from_json(source.text, source.name) if is_reviewer(source) else source
+    return Norms.from_json(source.text, source.name) if is_reviewer(source) else source
 
 
 def _own_lexicons(norms: Norms) -> dict[str, Sequence[str]]:
-    return {r.name: r.entries for r in _measurable(norms) if isinstance(r, Rate) and r.entries}
+    tables = (reviewer.to_json().get("lexicons", {}) for reviewer in norms.measurable())
+    return {name: entries for table in tables for name, entries in table.items()}
 
 
 def _recorded_figures(like: Norms, tokenizer: Tokenizer, bin_size: int | None) -> Stats:
     like.check_tokenizer(tokenizer, "the measurements")
     figures: dict[str, Any] = {"bin_size": bin_size or BIN_SIZE}
-    rates = {}
-    for reviewer in _measurable(like):
-        if isinstance(reviewer, Rate):
-            rates[reviewer.name] = reviewer.per_thousand
-        else:
-            figures |= _figures_of(reviewer)
+    for reviewer in like.measurable():
+        for name, value in reviewer.figures().items():
+            figures[name] = figures.get(name, {}) | value if isinstance(value, dict) else value
     if bin_size not in (None, figures["bin_size"]):
         raise FstGenError(
             f"{like.name} was measured in bins of {figures['bin_size']}, not {bin_size}. "
             "Drop --bin-size, or give the norm's text to --like."
         )
-    return Stats(like.name, tokenizer, rates=rates or None, **figures)
-
-
-def _measurable(norms: Norms) -> Iterator[Reviewer]:
-    for reviewers in norms.kinds.values():
-        # A norm that its text is too short for has no figures to show.
-        with suppress(FstGenError):
-            yield from reviewers()
-
-
-def _figures_of(reviewer: Reviewer) -> dict[str, Any]:
-    match reviewer:
-        case LengthHistogram():
-            return length_figures(reviewer.probs)
-        case MeanLength(mean, sd):
-            return {"mean_length": mean, "length_variance": None if sd is None else sd**2}
-        case TypeTokenRatio(ratio, bin_size):
-            return {"ttr": ratio, "bin_size": bin_size}
-        case Diversity(types_per_bin, gaps):
-            return {
-                "ttr": type_token_ratio(np.array(types_per_bin)),
-                "bin_size": reviewer.bin_size,
-                "types_per_bin": types_per_bin,
-                "gaps_within_bins": gaps if any(gaps) else None,
-            }
-        case PhraseLengths(counts):
-            return phrase_figures(counts)
-    return {}
+    return Stats(like.name, tokenizer, **figures)
 
 
 def stats_of(
-    paths: Sequence[str], recipe: Recipe, measuring: Measuring, *, phrases_if_possible: bool = False
+    paths: Sequence[str],
+    settings: Settings,
+    measuring: Measuring,
+    *,
+    phrases_if_possible: bool = False,
 ) -> Comparison:
     """`stats`, with a command's options."""
     comparison = stats(
         *paths,
-        like=recipe.like,
+        like=settings.like,
         source=measuring.source,
-        tokenizer=check_tokenizer(recipe.tokenizer or "natural"),
-        bin_size=recipe.bin_size,
+        tokenizer=check_tokenizer(settings.tokenizer or "natural"),
+        bin_size=settings.bin_size,
         per_word=measuring.per_word,
         phrases=measuring.phrases or (phrases_if_possible and has_chunker()),
-        lexicons=lexicons_of(recipe),
-        encoding=recipe.encoding,
+        lexicons=read_lexicons(settings),
+        encoding=settings.encoding,
     )
-    return replace(comparison, inputs=[*comparison.inputs, *input_files(paths[0], recipe)])
+    return replace(comparison, inputs=[*comparison.inputs, *input_files(paths[0], settings)])

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from fst_gen.authors.grammar.author import GrammarAuthor
-from fst_gen.authors.grammar.questions import CONTROL
+from fst_gen.authors.grammar.guards import CONTROL
 from fst_gen.authors.grammar.syntax import Choice, Grammar, Item, Literal, Place, Rule, Sign
 from fst_gen.errors import FstGenError, did_you_mean
 from fst_gen.text.numbers import as_number

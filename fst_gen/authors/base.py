@@ -2,16 +2,17 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
 
 from fst_gen import storage
 from fst_gen.arrays import Ints
 from fst_gen.errors import FstGenError
-from fst_gen.machine.fstfile import PlainFst
 from fst_gen.machine.lattice import Lattice, backward_layers
-from fst_gen.machine.openfst import determinised, to_pynini, unfolded, with_symbols
-from fst_gen.machine.semiring import COUNTING
-from fst_gen.machine.sweep import pushed, totals
+from fst_gen.machine.sweep import pushed
+from fst_gen.repertoire import Repertoire
+from fst_gen.storable import Storable
 from fst_gen.text.files import PathLike
 from fst_gen.text.tokens import Tokenizer
 from fst_gen.text.vocabulary import Vocabulary
@@ -20,18 +21,47 @@ if TYPE_CHECKING:
     import pynini
 
 
-class Author(ABC):
+class Author(Storable, ABC):
     """Offers a weighted lattice of things that it could say."""
 
     name: str  # what messages call it
+    ambiguous: bool  # whether two paths may spell the same text
+    writes_documents: ClassVar[bool] = False  # whether a path may hold several sentences
 
     @property
     @abstractmethod
     def tokenizer(self) -> Tokenizer: ...
 
+    @property
+    def rows(self) -> int:
+        """How many things it has to write about. Each has a start of its own in the lattice."""
+        return 1
+
+    @property
+    def printed_fields(self) -> frozenset[str]:
+        """The keys of the fields whose values may be printed."""
+        return frozenset()
+
     @abstractmethod
+    def offer(self, rows: Ints, *, stand_ins: bool = False) -> Repertoire:
+        """All that it can say about some rows. Each state's weights sum to 1.
+
+        With `stand_ins`, records whose values have equally many words may share a path.
+        TooLargeError asks for fewer rows at a time.
+        """
+
+    def whole(self) -> Repertoire:
+        """The repertoire of an author that is to become a single machine."""
+        if self.rows > 1:
+            raise FstGenError(
+                f"{self.name} has {self.rows:,} records, and a machine holds the texts of one. "
+                "Give --data a single record, or write a model file instead."
+            )
+        return self.offer(np.array([0]))
+
     def to_fst(self) -> "pynini.Fst":
         """The lattice as an acceptor in the log semiring, with total weight 1."""
+        return self.whole().to_fst()
 
     @abstractmethod
     def facts(self) -> dict[str, object]:
@@ -54,7 +84,7 @@ class SentenceAuthor(Author):
     lattice: Lattice
     order: int | None = None  # of an n-gram model
     source: Ints | None = None  # the labels of the text that it learnt from, for --max-copy
-    ambiguous: bool = False  # whether two paths may spell the same sentence
+    ambiguous: bool = False
 
     @classmethod
     def of(cls, name: str, vocabulary: Vocabulary, lattice: Lattice) -> "SentenceAuthor":
@@ -68,25 +98,18 @@ class SentenceAuthor(Author):
                 "The machine has a cycle of epsilons or punctuation alone, so it has endless "
                 "sentences of one length. Remove that cycle, as with rmepsilon()."
             )
-        ambiguous = not lattice.is_deterministic()
-        if ambiguous and totals(lattice, COUNTING) is not None:
-            lattice, ambiguous = determinised(lattice, vocabulary.steps), False
-        lattice = pushed(lattice.folded())
-        return cls(
-            name, vocabulary, replace(lattice, author_cost=lattice.cost), ambiguous=ambiguous
-        )
+        given = Repertoire(name, vocabulary, lattice, ambiguous=not lattice.is_deterministic())
+        offer = given.unambiguous()
+        lattice = pushed(offer.lattice.folded() if offer is given else offer.lattice)
+        lattice = replace(lattice, author_cost=lattice.cost)
+        return cls(name, vocabulary, lattice, ambiguous=offer.ambiguous)
 
     @property
     def tokenizer(self) -> Tokenizer:
         return self.vocabulary.tokenizer
 
-    def to_fst(self) -> "pynini.Fst":
-        return to_pynini(self.plain_fst(self.lattice))
-
-    def plain_fst(self, lattice: Lattice) -> PlainFst:
-        """A lattice over this author's labels, ready for OpenFst."""
-        vocabulary = self.vocabulary
-        return with_symbols(unfolded(lattice), vocabulary.symbols, vocabulary.symbols_name)
+    def offer(self, rows: Ints, *, stand_ins: bool = False) -> Repertoire:
+        return Repertoire(self.name, self.vocabulary, self.lattice, self.source, self.ambiguous)
 
     def facts(self) -> dict[str, object]:
         return {

@@ -9,12 +9,13 @@ import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from fst_gen.api.recipes import names_word_list
 from fst_gen.errors import FstGenError, did_you_mean
-from fst_gen.options import Recipe, Run
+from fst_gen.measures.lexicons import names_word_list
+from fst_gen.options import MAY_NAME_FILES, Run, Settings
 from fst_gen.text.files import PathLike, read_text
+from fst_gen.validation import checked
 
 MAX_JOBS = 10_000
 _MAX_NAME_BYTES = 200
@@ -23,12 +24,11 @@ Options = dict[str, Any]
 
 _FIELDS = {
     field.metadata["flag"].lstrip("-") or field.name.replace("_", "-"): field
-    for field in (*dataclasses.fields(Recipe), *dataclasses.fields(Run))
+    for field in (*dataclasses.fields(Settings), *dataclasses.fields(Run))
 }
 _TYPES: Options = {key: field.type for key, field in _FIELDS.items()}
 _TYPES |= {"name": str, "author": str, "length": str | int}
-_TYPE_NAMES = {str: "a string", int: "a whole number", float: "a number", bool: "true or false"}
-_PATH_KEYS = ("author", "like", "vocabulary", "data", "rank-with")
+_PATH_KEYS = ["author", *(key for key, field in _FIELDS.items() if field.name in MAY_NAME_FILES)]
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Job:
     name: str
     options: Options  # as the jobs file gives them
     author: str
-    recipe: Recipe
+    settings: Settings
     run: Run
     inputs: Mapping[str, str]  # the path of each file or folder, by its name in the jobs file
 
@@ -97,17 +97,14 @@ def _checked(key: str, value: Any, place: str) -> Any:
         )
     repeatable = _TYPES[key] == Sequence[str]
     items = value if repeatable and isinstance(value, list) else [value]
-    allowed = get_args(_TYPES[key]) or (_TYPES[key],)
     for item in items:
-        if not (type(item) in allowed or (type(item) is int and float in allowed)):
+        try:
+            checked(key, item, str if repeatable else _TYPES[key])
+        except FstGenError as error:
             hint = " Only a [grid] takes a list of values." if isinstance(item, list) else ""
-            raise FstGenError(
-                f"{place}: {key} is {item!r:.60}; give {_TYPE_NAMES[allowed[0]]}.{hint}"
-            )
+            raise FstGenError(f"{place}: {error}{hint}") from None
         if isinstance(item, str) and "\0" in item:
             raise FstGenError(f"{place}: {key} has a null character. Remove it.")
-        if isinstance(item, float) and not math.isfinite(item):
-            raise FstGenError(f"{place}: {key} is {item}; give a finite number.")
     return items if repeatable else value
 
 
@@ -136,7 +133,8 @@ def _combinations(
 
 def _name_part(key: str, value: Any) -> str:
     words = "+".join(value) if isinstance(value, list) else str(value)
-    words = re.sub(r"[^\w.+=-]+", "_", Path(words).stem if key in _PATH_KEYS else words)
+    is_path = key in _PATH_KEYS and isinstance(value, str)
+    words = re.sub(r"[^\w.+=-]+", "_", Path(words).stem if is_path else words)
     return {"author": words, "like": f"as-{words}"}.get(key, f"{key}-{words}")
 
 
@@ -150,7 +148,7 @@ def _job(name: str, options: Options, folder: Path) -> Job:
         if key == "lexicon" and "=" in value:
             lexicon, _, file = value.partition("=")
             return f"{lexicon}={located('vocabulary', file.strip())}"
-        if key not in (*_PATH_KEYS, "ban"):
+        if key not in _PATH_KEYS:
             return value
         path = str(folder / value)
         is_style = key == "like" and value.isalpha() and not os.path.lexists(path)
@@ -162,4 +160,4 @@ def _job(name: str, options: Options, folder: Path) -> Job:
     author = values.pop("author")
     given = {_FIELDS[key].name: value for key, value in values.items()}
     run = {f.name: given.pop(f.name) for f in dataclasses.fields(Run) if f.name in given}
-    return Job(name, options, author, Recipe(**given), Run(**run), inputs)
+    return Job(name, options, author, Settings(**given), Run(**run), inputs)

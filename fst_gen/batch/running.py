@@ -116,7 +116,7 @@ def _run(
 
 def _bundles(tasks: Sequence[_Task], size: int) -> Iterator[list[_Task]]:
     """Neighbours with one model go to one worker, which then builds it once."""
-    for _, alike in itertools.groupby(tasks, lambda t: (t.job.author, t.job.recipe, t.hashes)):
+    for _, alike in itertools.groupby(tasks, lambda t: (t.job.author, t.job.settings, t.hashes)):
         while bundle := list(itertools.islice(alike, size)):
             yield bundle
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fst_gen.api.model import Model
-from fst_gen.api.recipes import blocks_of, build, write_blocks
+from fst_gen.api.settings import blocks_of, build, write_blocks
 from fst_gen.batch.jobs import Job
 from fst_gen.decoding.tally import Tally
 from fst_gen.errors import FstGenError
@@ -70,19 +70,19 @@ def _draw_shard(job: Job, hashes: Mapping[str, str], index: int) -> Shard:
         blocks, shards = blocks_of(model, run), 1  # checks the options; draws nothing yet
         if run.decode == "sample" and run.words is None and run.seed is not None:
             n = model.how_many(run.n)
-            if (shards := model.decoder.shards(n)) > 1:
-                blocks = model.decoder.sample_shard(n, run.seed, index)
+            if (shards := model.pipeline.shards(n)) > 1:
+                blocks = model.pipeline.sample(n, run.seed, index)
         tally = write_blocks(model, blocks, run, text)
     return Shard(text.getvalue(), tally, notices + more_notices, shards)
 
 
 def _model(job: Job, hashes: Mapping[str, str]) -> tuple[Model, list[str]]:
     """The latest model is kept, as shards, and jobs that differ by seed, follow one another."""
-    key = (job.author, job.recipe, hashes)
+    key = (job.author, job.settings, hashes)
     if getattr(_latest, "key", None) != key:
         _latest.key = _latest.model = None
         with _collecting_notices() as _latest.notices:
-            _latest.model = build(job.author, job.recipe)
+            _latest.model = build(job.author, job.settings)
         if input_hashes(job) != hashes:
             raise FstGenError(
                 "An input changed during the batch, or a worker has another copy of it. "

@@ -6,7 +6,7 @@ import typer
 
 from fst_gen.cli.console import tell
 from fst_gen.cli.options import OutputOption, with_options
-from fst_gen.options import READING, Recipe
+from fst_gen.options import READING, Settings
 
 app = typer.Typer(
     help="Turn texts into an author or a reviewer, for later runs.", no_args_is_help=True
@@ -23,23 +23,25 @@ Weights = Annotated[
 
 @app.command()
 @with_options(READING)
-def author(sources: Sources, recipe: Recipe, output: OutputOption, weights: Weights = None) -> None:
+def author(
+    sources: Sources, settings: Settings, output: OutputOption, weights: Weights = None
+) -> None:
     """Train an n-gram author. A name that ends in .fst gets a plain OpenFst acceptor."""
-    from fst_gen.api.recipes import author_of
+    from fst_gen.api.settings import author_of
     from fst_gen.text.files import refuse_to_overwrite
 
     refuse_to_overwrite(output, sources)
-    author_of(sources, recipe, weights).save(output)
+    author_of(sources, settings, weights).save(output)
     tell(f"Wrote {output}.")
 
 
 @app.command()
 @with_options("tokenizer", "encoding", "length_model", "bin_size", "keep_closed_class", "lexicon")
-def reviewer(sources: Sources, recipe: Recipe, output: OutputOption) -> None:
+def reviewer(sources: Sources, settings: Settings, output: OutputOption) -> None:
     """Measure the norms of one writer or a group, and write them as JSON."""
-    from fst_gen.api.recipes import input_files, reviewer_of
+    from fst_gen.api.settings import input_files, reviewer_of
     from fst_gen.text.files import refuse_to_overwrite
 
-    refuse_to_overwrite(output, [*sources, *input_files(sources[0], recipe)])
-    reviewer_of(sources, recipe).save(output)
+    refuse_to_overwrite(output, [*sources, *input_files(sources[0], settings)])
+    reviewer_of(sources, settings).save(output)
     tell(f"Wrote {output}.")

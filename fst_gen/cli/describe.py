@@ -6,32 +6,32 @@ import typer
 
 from fst_gen.cli.console import output_to, printable
 from fst_gen.cli.options import AuthorArgument, OptionalOutput, with_options
-from fst_gen.options import Recipe
+from fst_gen.options import Settings
 
 
 @with_options("tokenizer", "encoding", "order", "data")
 def info(
     file: Annotated[str, typer.Argument(metavar="FILE", help="Any author, model or reviewer.")],
-    recipe: Recipe,
+    settings: Settings,
 ) -> None:
     """Describe a model, an author or a reviewer."""
-    from fst_gen.api.recipes import facts_of
+    from fst_gen.api.settings import facts_of
 
-    for name, value in facts_of(file, recipe).items():
+    for name, value in facts_of(file, settings).items():
         print(printable(f"{name:<12}{value:,}" if isinstance(value, int) else f"{name:<12}{value}"))
 
 
 @with_options()
-def draw(author: AuthorArgument, recipe: Recipe, output: OptionalOutput = None) -> None:
+def draw(author: AuthorArgument, settings: Settings, output: OptionalOutput = None) -> None:
     """Write Graphviz source for a small machine.
 
     Example: fst-gen draw tiny.txt -o tiny.dot, and then dot -Tsvg tiny.dot
     """
-    from fst_gen.api.recipes import build, input_files
+    from fst_gen.api.settings import build, input_files
     from fst_gen.reports.graphviz import to_dot
     from fst_gen.text.files import refuse_to_overwrite
 
-    refuse_to_overwrite(output, input_files(author, recipe))
-    source = to_dot(build(author, recipe).to_fst(), author)
+    refuse_to_overwrite(output, input_files(author, settings))
+    source = to_dot(build(author, settings).to_fst(), author)
     with output_to(output) as file:
         file.write(source.encode())

@@ -6,26 +6,26 @@ from dataclasses import replace
 
 from fst_gen.cli.console import output_to, tell
 from fst_gen.cli.options import AuthorArgument, OptionalOutput, OutputOption, with_options
-from fst_gen.options import CONSTRAINTS, READING, Recipe, Run
+from fst_gen.options import CONSTRAINTS, READING, Run, Settings
 
 
 @with_options()
 def generate(
-    author: AuthorArgument, run: Run, recipe: Recipe, output: OptionalOutput = None
+    author: AuthorArgument, run: Run, settings: Settings, output: OptionalOutput = None
 ) -> None:
     """Write text from an author, under any norms and constraints.
 
     Example: fst-gen generate twain.txt --like lamb.txt -n 20
     """
     from fst_gen.api.model import new_seed
-    from fst_gen.api.recipes import blocks_of, build, input_files, write_blocks
+    from fst_gen.api.settings import blocks_of, build, input_files, write_blocks
     from fst_gen.text.files import refuse_to_overwrite
 
-    refuse_to_overwrite(output, input_files(author, recipe))
+    refuse_to_overwrite(output, input_files(author, settings))
     drawn = run.seed is None and run.decode == "sample"
     run = replace(run, seed=new_seed()) if drawn else run
     with output_to(output) as file:
-        model = build(author, recipe)
+        model = build(author, settings)
         blocks = blocks_of(model, run)
         tally = write_blocks(model, blocks, run, file)
     if drawn:
@@ -34,24 +34,24 @@ def generate(
 
 
 @with_options()
-def compose(author: AuthorArgument, recipe: Recipe, output: OutputOption) -> None:
+def compose(author: AuthorArgument, settings: Settings, output: OutputOption) -> None:
     """Compose an author with norms and constraints, and save the model.
 
     A name that ends in .fst gets the whole machine, as a plain OpenFst acceptor.
     """
-    from fst_gen.api.recipes import build, input_files
+    from fst_gen.api.settings import build, input_files
     from fst_gen.text.files import refuse_to_overwrite
 
-    refuse_to_overwrite(output, input_files(author, recipe))
-    build(author, recipe).save(output)
+    refuse_to_overwrite(output, input_files(author, settings))
+    build(author, settings).save(output)
     tell(f"Wrote {output}.")
 
 
 @with_options(READING, CONSTRAINTS, "data")
-def count(author: AuthorArgument, recipe: Recipe) -> None:
+def count(author: AuthorArgument, settings: Settings) -> None:
     """Print the exact number of distinct texts, or "infinite"."""
-    from fst_gen.api.recipes import build
+    from fst_gen.api.settings import build
 
-    number = build(author, recipe).count()
+    number = build(author, settings).count()
     sys.set_int_max_str_digits(0)
     print("infinite" if number == math.inf else number)

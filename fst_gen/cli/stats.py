@@ -7,7 +7,7 @@ import typer
 
 from fst_gen.cli.console import printable, tell
 from fst_gen.cli.options import OutputOption, with_options
-from fst_gen.options import MEASURES, Measuring, Recipe
+from fst_gen.options import MEASURES, Measuring, Settings
 
 Texts = Annotated[
     list[str], typer.Argument(metavar="TEXT...", help="Texts, folders, or - for standard input.")
@@ -18,7 +18,7 @@ _OPTIONS = (MEASURES, "tokenizer", "encoding", "like", "bin_size", "lexicon")
 @with_options(*_OPTIONS)
 def stats(
     texts: Texts,
-    recipe: Recipe,
+    settings: Settings,
     measuring: Measuring,
     as_json: Annotated[bool, typer.Option("--json", help="A list, one object a text.")] = False,
 ) -> None:
@@ -29,7 +29,7 @@ def stats(
     from fst_gen.api.stats import stats_of
     from fst_gen.reports.tables import stats_table
 
-    comparison = stats_of(texts, recipe, measuring)
+    comparison = stats_of(texts, settings, measuring)
     if as_json:
         print(json.dumps([text.to_dict() for text in comparison]))
     else:
@@ -37,7 +37,7 @@ def stats(
 
 
 @with_options(*_OPTIONS)
-def report(texts: Texts, recipe: Recipe, measuring: Measuring, output: OutputOption) -> None:
+def report(texts: Texts, settings: Settings, measuring: Measuring, output: OutputOption) -> None:
     """Write one self-contained HTML page that sets texts beside a norm.
 
     Example: fst-gen report out.txt --like lamb.txt --source twain.txt -o report.html
@@ -45,5 +45,5 @@ def report(texts: Texts, recipe: Recipe, measuring: Measuring, output: OutputOpt
     from fst_gen.api.stats import stats_of
     from fst_gen.reports.comparison import write_report
 
-    write_report(stats_of(texts, recipe, measuring, phrases_if_possible=True), output)
+    write_report(stats_of(texts, settings, measuring, phrases_if_possible=True), output)
     tell(f"Wrote {output}.")

@@ -1,23 +1,25 @@
 """Fitting the weights of feature reviewers by maximum entropy, with the author as the base."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fst_gen.arrays import Bools, Floats, Ints
-from fst_gen.decoding.choose import Calibration, Offer, Trail, all_findings, draw_by_score
+from fst_gen.decoding.choose import Ballot, Calibration, Trail, all_findings, draw_by_score
+from fst_gen.maxent import Tilt, tilt
 from fst_gen.progress import progress
-from fst_gen.reviewers.base import FeatureReviewer
+from fst_gen.reviewers.kinds.features import FeatureReviewer
 from fst_gen.text.passage import Passage
 
-_CANDIDATE_COUNTS = (8, 16, 32, 128)  # tried in turn, until the targets are in easy reach
-_ROUNDS = 3  # of generating and reweighting, where features depend on the text before
-_PENALTY = 0.002  # on θ²/2 + θ⁴/4, in standard deviations; the second term bounds hopeless ones
-_HOPELESS_GAP = 0.05  # standard deviations between a target and the fitted value
-_RARE = 0.15  # of one occurrence
-_RIDGE = 0.01  # keeps steering gentle along features that move together
-_MIN_CHOICE = 2.0  # effective candidates a slot; with fewer, the text starts to repeat itself
+_CANDIDATE_COUNTS = (8, 16, 32, 128)  # tried in turn: more reach further, and take longer
+_MIN_CHOICE = 2.0  # effective candidates for a choice; with fewer, the text repeats itself
+_ROUNDS = 3  # of choosing and fitting, where features depend on the text before
+# Weights are in standard deviations of a feature among a choice's candidates.
+_PENALTY = 0.002  # trades meeting a target against a weight that overrules the author
+_PULL = 3.0  # the most that one target may weigh; one that needs more is out of reach
+_RARE = 0.15  # of one occurrence: the least that counts as a standard deviation
+_LONG_TEXTS, _THEIR_CHOICES, _LEDGER_CELLS = 32, 600, 50_000  # for the opening ledgers
 
 
 def calibrate(
@@ -26,57 +28,77 @@ def calibrate(
     lam: float,
     rng: np.random.Generator,
 ) -> Calibration:
-    """`offer(k)` gives a sample of slots from the author, each as k candidates in a row."""
+    """`offer(k)` gives a sample of the author's choices, each as k candidates in a row."""
     most = min(reviewer.most_candidates for reviewer in reviewers)
     for k in progress([k for k in _CANDIDATE_COUNTS if k <= most], "fitting", "stage"):
         candidates = offer(k).spelled_out()
         if k == _CANDIDATE_COUNTS[0]:
             in_turn = np.arange(len(candidates)).reshape(-1, k).T.ravel()
             reviewers = [reviewer.suited_to(candidates.take(in_turn)) for reviewer in reviewers]
-        calibration, is_easy = _fit(Offer(reviewers, candidates, k), lam, rng)
+        calibration, sample, is_easy = _fit(Ballot(reviewers, candidates, k), lam, rng)
         if is_easy:
             break
-    return calibration
+    return replace(calibration, ledgers=_opening_ledgers(calibration, sample, rng))
 
 
-def _fit(offer: Offer, lam: float, rng: np.random.Generator) -> tuple[Calibration, bool]:
-    """The fit, and whether it meets the targets with room to spare."""
-    reviewers, k = offer.reviewers, offer.k
+@dataclass(frozen=True)
+class _Sample:
+    """The features of some choices' candidates. Both arrays are [choices, k, features]."""
+
+    counts: Floats
+    units: Floats
+
+    def excess(self, aims: Floats) -> Floats:
+        return self.counts - self.units * aims.astype(np.float32)
+
+    def ratios(self, probs: Floats) -> Floats:
+        """Each feature's value, if candidates are taken with these chances."""
+        counts, units = (np.einsum("ck,ckf->cf", probs, of) for of in (self.counts, self.units))
+        return np.asarray(counts.sum(0, float) / np.maximum(units.sum(0, float), 1e-12))
+
+
+def _fit(ballot: Ballot, lam: float, rng: np.random.Generator) -> tuple[Calibration, _Sample, bool]:
+    """The fit, its sample, and whether it meets the targets with room to spare."""
+    reviewers = ballot.reviewers
     norms = np.array([value for reviewer in reviewers for value in reviewer.targets().values()])
-    counts, units = np.zeros((2, offer.slots, k, len(norms)), np.float32)
-    weights, targets = np.zeros(len(norms)), norms
+    weights, aims = np.zeros(len(norms)), norms
+    sample = _written(ballot, weights, aims, rng)
+    own = sample.ratios(np.full((ballot.choices, ballot.k), 1 / ballot.k, np.float32))
+    targets = lam * own + (1 - lam) * norms
+    movable, scales = _scales(sample.excess(own))
 
-    def recording(slots: Ints, slot_counts: Floats, slot_units: Floats, /) -> Ints:
-        counts[slots], units[slots] = slot_counts, slot_units
-        return draw_by_score((slot_counts - slot_units * targets) @ weights, rng)
+    for turn in range(_ROUNDS if ballot.reads_context else 1):
+        sample = _written(ballot, weights, aims, rng) if turn else sample
+        fit, pull, in_reach = _solve(reviewers, sample, own, targets, movable, scales, weights)
+        weights, aims = (fit.theta * in_reach + pull) / scales, np.where(in_reach, targets, own)
 
-    for turn in range(_ROUNDS if offer.reads_context else 1):
-        offer.walk(Trail(), recording)
-        if turn == 0:
-            even = np.full(counts.shape[:2], 1 / k, np.float32)
-            targets = lam * _ratios(even, counts, units) + (1 - lam) * norms
-        excess = counts - units * targets.astype(np.float32)
-        if turn == 0:
-            movable, scales = _scales(excess)
-        excess *= (movable / scales).astype(np.float32)
-        theta, probs, curvature = _newton(excess, weights * scales)
-        weights = theta / scales
-
-    # Steering at a target out of reach would spoil the others, so then all aim at what was reached.
-    reached = _ratios(probs, counts, units)
-    hopeless = np.abs(_expected(probs, excess)).max() > _HOPELESS_GAP
-    aims = np.where(movable & ~hopeless, targets, reached)
-    response = np.linalg.inv(curvature + _RIDGE * np.eye(len(norms))) / np.outer(scales, scales)
-    choice = np.exp(-np.log(np.square(probs).sum(axis=1)).mean())
+    variances, axes = np.linalg.eigh(fit.curvature)
+    whitening = axes / np.sqrt(variances + 5 * _PENALTY) * (in_reach / scales)[:, None]
+    reached = sample.ratios(fit.probs)
+    choice = np.exp(-np.log(np.square(fit.probs).sum(axis=1)).mean())
     is_easy = choice > _MIN_CHOICE and not any(
         replace(finding, tolerance=finding.tolerance / 2).missed
         for finding in all_findings(reviewers, targets, np.where(movable, reached, targets))
     )
-    return Calibration(reviewers, k, targets, aims, weights, scales, response), is_easy
+    parts = targets, reached, aims, weights, whitening, np.zeros(0)
+    return Calibration(reviewers, ballot.k, *parts), sample, is_easy
+
+
+def _written(ballot: Ballot, weights: Floats, aims: Floats, rng: np.random.Generator) -> _Sample:
+    """Every candidate's features, after the text that these weights have chosen before it."""
+    sample = _Sample(*np.zeros((2, ballot.choices, ballot.k, len(aims)), np.float32))
+
+    def recording(choices: Ints, counts: Floats, units: Floats, /) -> Ints:
+        sample.counts[choices], sample.units[choices] = counts, units
+        return draw_by_score((counts - units * aims) @ weights, rng)
+
+    turns, rest = divmod(ballot.choices, ballot.lanes)
+    ballot.walk(Trail(), [ballot.lanes] * turns + [rest] * (rest > 0), recording)
+    return sample
 
 
 def _scales(excess: Floats) -> tuple[Bools, Floats]:
-    """Which features differ among a slot's candidates, and the unit that each is fitted in.
+    """Which features differ among a choice's candidates, and the unit that each is fitted in.
 
     That is its standard deviation, but no less than a share of one occurrence: a rare feature
     would otherwise earn so much weight that any sentence which has it, however odd, is chosen.
@@ -88,41 +110,44 @@ def _scales(excess: Floats) -> tuple[Bools, Floats]:
     return movable, np.where(movable, np.maximum(np.sqrt(variance), _RARE * occurrence), 1)
 
 
-def _expected(probs: Floats, values: Floats) -> Floats:
-    """The mean over slots of each feature, given each candidate's chance [slots, k]."""
-    return np.asarray(np.einsum("sk,skf->sf", probs, values).mean(axis=0, dtype=float))
+def _solve(
+    reviewers: Sequence[FeatureReviewer],
+    sample: _Sample,
+    own: Floats,
+    targets: Floats,
+    movable: Bools,
+    scales: Floats,
+    weights: Floats,
+) -> tuple[Tilt, Floats, Bools]:
+    """The fit to the targets in reach, the fixed weight of each of the others, and which are which.
 
-
-def _ratios(probs: Floats, counts: Floats, units: Floats) -> Floats:
-    return _expected(probs, counts) / np.maximum(_expected(probs, units), 1e-12)
-
-
-def _newton(excess: Floats, theta: Floats) -> tuple[Floats, Floats, Floats]:
-    """The θ that brings the expected excess [slots, k, features] to 0, as far as the penalty lets.
-
-    Also gives each candidate's chance under it, and the curvature there.
+    While some target needs too much weight, the reviewer that needs most gives way, and the others
+    are fitted without it. Last, it is given a fixed pull, which the others make up for. No pull
+    removes a candidate, so whatever was in reach without it still is.
     """
-
-    def objective(theta: Floats) -> tuple[float, Floats]:
-        scores = excess @ theta.astype(np.float32)
-        top = scores.max(axis=1, keepdims=True)
-        weights = np.exp(scores - top)
-        total = weights.sum(axis=1, keepdims=True)
-        penalty = _PENALTY * (theta**2 / 2 + theta**4 / 4).sum()
-        return float((top + np.log(total)).mean(dtype=float) + penalty), weights / total
-
-    value, probs = objective(theta)
-    for _ in range(30):
-        slot_means = np.einsum("sk,skf->sf", probs, excess)
-        spread = ((excess - slot_means[:, None]) * np.sqrt(probs)[..., None]).reshape(
-            -1, len(theta)
-        )
-        curvature = spread.T @ spread / len(excess) + np.diag(_PENALTY * (1 + 3 * theta**2))
-        gradient = slot_means.mean(axis=0, dtype=float) + _PENALTY * (theta + theta**3)
-        move = np.linalg.solve(curvature, gradient)
-        if gradient @ move < 1e-5:
+    owner = np.repeat(np.arange(len(reviewers)), [len(r.targets()) for r in reviewers])
+    may_yield = np.array([not reviewer.comes_first for reviewer in reviewers])[owner]
+    in_reach, theta = movable.copy(), weights * scales
+    while True:
+        excess = sample.excess(targets) * (in_reach / scales).astype(np.float32)
+        fit = tilt(excess, theta=theta * in_reach, penalty=_PENALTY)
+        need = abs(fit.theta) * in_reach
+        if need.max() <= _PULL or not (need := need * may_yield).any():
             break
-        while (trial := objective(theta - move))[0] > value and np.abs(move).max() > 1e-4:
-            move /= 2
-        theta, (value, probs) = theta - move, trial
-    return theta, probs, curvature
+        in_reach &= (owner != owner[need.argmax()]) | (need < min(need.max(), _PULL))
+    if (pull := _PULL * np.sign(targets - own) * (movable & ~in_reach)).any():
+        base = sample.excess(own) @ (pull / scales).astype(np.float32)
+        fit = tilt(excess, base, fit.theta, _PENALTY)
+    return fit, pull, in_reach
+
+
+def _opening_ledgers(fit: Calibration, sample: _Sample, rng: np.random.Generator) -> Floats:
+    """Ledgers from the later parts of some long texts, steered through the sample's choices."""
+    excess, texts = sample.excess(fit.aims), np.arange(_LONG_TEXTS)
+    ledgers = np.zeros((_THEIR_CHOICES + 1, _LONG_TEXTS, len(fit.aims)), np.float32)
+    for turn, choices in enumerate(rng.integers(len(excess), size=ledgers[1:].shape[:2])):
+        offered = excess[choices]
+        winners = draw_by_score((offered @ fit.steered(ledgers[turn])[..., None])[..., 0], rng)
+        ledgers[turn + 1] = ledgers[turn] + offered[texts, winners]
+    settled = ledgers[_THEIR_CHOICES // 3 :]
+    return settled[:: -(-settled.size // _LEDGER_CELLS)].reshape(-1, len(fit.aims)).copy()

@@ -1,4 +1,8 @@
-"""Choosing among an author's candidates on behalf of the reviewers that are not finite-state."""
+"""Choosing among an author's candidates on behalf of the reviewers that are not finite-state.
+
+One of k candidates is taken with probability in proportion to exp(θ · features). A ledger holds
+how far the text so far is from its targets, and steers θ against that.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,12 +11,17 @@ import numpy as np
 
 from fst_gen.arrays import Floats, Ints, offsets_of, ranges
 from fst_gen.measures.diversity import MAX_BIN_SIZE
-from fst_gen.reviewers.base import NO_CONTEXT, Context, FeatureReviewer, Finding
+from fst_gen.reviewers.kinds.features import NO_CONTEXT, Context, FeatureReviewer, Finding
+from fst_gen.storable import Storable
 from fst_gen.text.passage import Passage
 from fst_gen.text.vocabulary import Vocabulary
 
-_SLOTS_PER_LANE = 60
-_CANDIDATES_PER_ROUND = 4_096
+# Steering makes up the ledger over this many turns. Fewer would hold a short text closer to its
+# targets, and leave the author less of a say in it.
+_HORIZON = 4
+_MAX_STEER = 4.0  # standard deviations; it bounds the harm of a debt that can never be paid
+_CHOICES_PER_LANE = 60  # a lane starts from a guess at the text before it, so it must not be short
+_CANDIDATES_PER_TURN = 4_096
 
 
 class Trail:
@@ -57,53 +66,48 @@ def all_findings(
     return [finding for reviewer, *ratios in parts for finding in reviewer.findings(*ratios)]
 
 
-# Given some slots and their candidates' counts and units [slots, k, features], which to take.
 Policy = Callable[[Ints, Floats, Floats], Ints]
+"""From some choices, and their candidates' counts and units [choices, k, features], the winners."""
 
 
-class Offer:
-    """An author's candidates, k in a row for each slot of a text.
+class Ballot:
+    """The choices of a text, in order, each with k candidates in a row.
 
-    A choice depends on the text before it. Where a slot's candidates are all of one size, every
-    slot's place in its bin is known beforehand, so many stretches of the text, the lanes, advance
-    side by side. A lane starts from the first candidate of the slot before it.
+    A choice depends on the text before it. But many stretches of a long text, the lanes, can
+    advance side by side, each by one choice a turn.
     """
 
     def __init__(self, reviewers: Sequence[FeatureReviewer], candidates: Passage, k: int) -> None:
         self.reviewers, self.candidates, self.k = reviewers, candidates.spelled_out(), k
-        self.slots = len(candidates) // k
+        self.choices = len(candidates) // k
         self.reads_context = any(reviewer.reads_context for reviewer in reviewers)
+        self.sizes = self.candidates.bin_sizes().reshape(-1, k)
+        self.lanes = min(max(self.choices // _CHOICES_PER_LANE, 1), _CANDIDATES_PER_TURN // k)
         # What does not depend on the text before is counted once, however often it is walked.
         self._counted = [
             None if reviewer.reads_context else reviewer.count(self.candidates, NO_CONTEXT)
             for reviewer in reviewers
         ]
 
-    def walk(self, trail: Trail, policy: Policy) -> Ints:
-        """Go through the slots, and return the candidates that the policy takes."""
-        candidates, slots, k = self.candidates, self.slots, self.k
-        sizes = candidates.bin_sizes().reshape(slots, k)
-        lanes = min(max(slots // _SLOTS_PER_LANE, 1), _CANDIDATES_PER_ROUND // k)
-        if self.reads_context and (sizes != sizes[:, :1]).any():
-            lanes = 1
-        depth = -(-slots // lanes)
-
-        taken = np.arange(slots) * k
-        first_choices = candidates.take(taken).bin_tokens()
-        spare = np.zeros(sizes.max(axis=1).sum() - len(first_choices), np.int32)
-        tokens = np.concatenate([trail.ids(candidates.vocabulary), first_choices, spare])
-        end = MAX_BIN_SIZE + offsets_of(sizes[:, 0])[:-1:depth]
-        for turn in range(depth):
-            slot = np.arange(turn, slots, depth)
-            end = end[: len(slot)]
-            ends = np.repeat(end, k)
+    def walk(self, trail: Trail, widths: Sequence[int], policy: Policy) -> Ints:
+        """The candidates that a policy takes. `widths` has the lanes of each turn, never rising."""
+        candidates, sizes, k = self.candidates, self.sizes, self.k
+        first = offsets_of(np.cumsum(np.bincount(widths)[:0:-1])[::-1])[:-1]  # of each lane
+        # Each choice's longest candidate holds its place in the text until a lane writes there.
+        taken: Ints = np.arange(self.choices) * k + sizes.argmax(axis=1)
+        tokens = np.append(trail.ids(candidates.vocabulary), candidates.take(taken).bin_tokens())
+        end = MAX_BIN_SIZE + offsets_of(sizes.max(axis=1))[first]
+        for turn, width in enumerate(widths):
+            choices, end = first[:width] + turn, end[:width]
+            ends = end.repeat(k)
             context = Context(tokens, ends, ends - MAX_BIN_SIZE + trail.position)
-            counts, units = self._count(ranges(slot * k, np.full(len(slot), k)), context)
-            choice = policy(slot, counts.reshape(len(slot), k, -1), units.reshape(len(slot), k, -1))
-            taken[slot] += choice
+            counts, units = self._count((choices[:, None] * k + np.arange(k)).ravel(), context)
+            winners = policy(choices, counts.reshape(width, k, -1), units.reshape(width, k, -1))
+            taken[choices] = choices * k + winners
             if self.reads_context:
-                tokens[ranges(end, sizes[slot, choice])] = candidates.take(taken[slot]).bin_tokens()
-                end = end + sizes[slot, choice]
+                written = sizes[choices, winners]
+                tokens[ranges(end, written)] = candidates.take(taken[choices]).bin_tokens()
+                end = end + written
         trail.advance(candidates.take(taken))
         return taken
 
@@ -123,42 +127,54 @@ def draw_by_score(scores: Floats, rng: np.random.Generator) -> Ints:
 
 
 @dataclass(frozen=True)
-class Calibration:
+class Calibration(Storable):
     """Feature reviewers fitted to one author. Arrays run over all their features in order."""
 
     reviewers: Sequence[FeatureReviewer]
-    k: int  # candidates for each slot
+    k: int  # candidates for each choice
     targets: Floats  # the norms' values, moved towards the author's by λ
-    aims: Floats  # the targets or, where one is out of reach, the nearest value in reach
+    reached: Floats  # the values under the fitted weights
+    aims: Floats  # what a feature's excess is counted from: its target, if that is in reach
     weights: Floats  # θ
-    scales: Floats  # each feature's standard deviation among a slot's candidates
-    response: Floats  # [features, features]: the change in θ that moves a slot's features by 1
+    whitening: Floats  # [features, features]: to uncorrelated features of unit variance
+    ledgers: Floats  # [many, features]: as they stand at random points of a long text
+
+    def excess(self, counts: Floats, units: Floats) -> Floats:
+        return counts - units * self.aims.astype(np.float32)
+
+    def steered(self, ledger: Floats, lanes: int = 1) -> Floats:
+        """θ, corrected by a share of the Newton step that would settle the ledger."""
+        steer = (ledger @ self.whitening / (_HORIZON * lanes)).clip(-_MAX_STEER, _MAX_STEER)
+        return np.asarray(self.weights - steer @ self.whitening.T, np.float32)
 
 
 class Chooser:
-    """Picks for one text, steering by its running shortfall so that the text meets the targets."""
+    """Chooses for one text, so that the text in hand meets the targets.
 
-    _MAX_STEER = 4.0  # of the scores, in standard deviations of one feature
+    The text opens with the ledger of a random point in a long text, and ends with one of the same
+    kind. Its excess is their difference, which is 0 on average. A ledger that opened at 0 would
+    bias every short text: it would soon be steered into a rare word that it can never pay off.
+    """
 
-    def __init__(self, calibration: Calibration) -> None:
-        self.calibration = calibration
-        self.trail = Trail()
-        self.excess = np.zeros(len(calibration.aims))
+    def __init__(self, calibration: Calibration, rng: np.random.Generator) -> None:
+        self.calibration, self._trail = calibration, Trail()
+        self._ledger = rng.choice(calibration.ledgers).astype(float)
 
     def choose(self, candidates: Passage, rng: np.random.Generator) -> Ints:
         """The index of one candidate from each run of `calibration.k`."""
         fit = self.calibration
-        slots_left = len(candidates) // fit.k
+        ballot = Ballot(fit.reviewers, candidates, fit.k)
 
-        def steered(slots: Ints, counts: Floats, units: Floats, /) -> Ints:
-            nonlocal slots_left
-            excess = counts - units * fit.aims.astype(np.float32)
-            # Making it up over half of what is left leaves room for the noise still to come.
-            steer = fit.response @ self.excess / max(slots_left / 2, 2 * len(slots))
-            steer /= max(np.abs(steer * fit.scales).max() / self._MAX_STEER, 1)
-            choice = draw_by_score(excess @ (fit.weights - steer).astype(np.float32), rng)
-            self.excess += excess[np.arange(len(slots)), choice].sum(axis=0)
-            slots_left -= len(slots)
-            return choice
+        def steered(choices: Ints, counts: Floats, units: Floats, /) -> Ints:
+            excess = fit.excess(counts, units)
+            winners = draw_by_score(excess @ fit.steered(self._ledger, len(choices)), rng)
+            self._ledger += excess[np.arange(len(choices)), winners].sum(axis=0)
+            return winners
 
-        return Offer(fit.reviewers, candidates, fit.k).walk(self.trail, steered)
+        # A lane's place in its bin is known only if each choice's candidates are of one size.
+        is_ragged = ballot.reads_context and np.ptp(ballot.sizes, axis=1).any()
+        lanes, left, widths = 1 if is_ragged else ballot.lanes, ballot.choices, []
+        while left:  # towards the end the lanes dwindle to one, which settles the ledger finely
+            widths.append(min(max(left // _HORIZON - _HORIZON, 1), lanes))
+            left -= widths[-1]
+        return ballot.walk(self._trail, widths, steered)

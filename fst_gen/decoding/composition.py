@@ -1,65 +1,82 @@
-"""A sentence author under its finite-state reviewers, with the backward tables that guide it."""
+"""A repertoire under its finite-state reviewers, with the backward tables that guide decoding."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from itertools import chain
+from typing import Any, TypeVar
 
 import numpy as np
 
-from fst_gen.arrays import Bools, Floats
-from fst_gen.authors.base import SentenceAuthor
-from fst_gen.decoding.draw import Paths, draw
-from fst_gen.decoding.search import Guard
+from fst_gen.arrays import Bools, Floats, Ints, ln
+from fst_gen.decoding.blocks import in_blocks
 from fst_gen.errors import TooLargeError
-from fst_gen.machine.lattice import START, Lattice
+from fst_gen.machine.acceptor import Acceptor
+from fst_gen.machine.draw import Paths, spell
+from fst_gen.machine.lattice import Lattice
 from fst_gen.machine.narrowing import narrowed
-from fst_gen.machine.product import Acceptor, product
+from fst_gen.machine.search import Check
 from fst_gen.machine.semiring import PROBABILITY
-from fst_gen.machine.sweep import Table, pushed
-from fst_gen.reviewers.base import FiniteStateReviewer, WideReviewer
-from fst_gen.reviewers.length import own_lengths
-from fst_gen.text.output import Text
+from fst_gen.machine.sweep import pushed
+from fst_gen.machine.table import Table
+from fst_gen.repertoire import Repertoire
+from fst_gen.reviewers.kinds.base import FiniteStateReviewer, LazyConstraint
+from fst_gen.reviewers.kinds.length_norm import own_lengths
+from fst_gen.text.passage import Passage
+
+T = TypeVar("T")
 
 MAX_GROWN_ARCS = 10_000_000
-_PROBES = 64  # draws of each length, to see how many pass
-_SMALL_AUTHOR_ARCS = 5_000  # up to here, wide constraints are tried as exact products
-_SMALL_PRODUCT_ARCS = 60_000
+# A lazy constraint is composed exactly where that is cheap: a small lattice, and a small product.
+_SMALL_LATTICE_ARCS, _SMALL_PRODUCT_ARCS = 5_000, 60_000
 
 
 @dataclass(frozen=True, eq=False)
 class Composition:
-    """Each state's weights sum to 1, unless there is no path at all."""
+    repertoire: Repertoire
+    lazy: Sequence[LazyConstraint] = ()  # not in the lattice, so still to be checked
+    is_pushed: bool = True  # as an author's own lattice is
+    _checks: dict[bool, list[Check]] = field(default_factory=dict, init=False)
 
-    author: SentenceAuthor
-    lattice: Lattice
-    walked: Lattice  # the same, in the shape that is quickest to walk; tables and paths use this
-    wide: Sequence[WideReviewer]  # not in the lattice, so still to be enforced
+    def __len__(self) -> int:
+        return len(self.repertoire)
 
-    @classmethod
-    def of(cls, author: SentenceAuthor, reviewers: Sequence[FiniteStateReviewer]) -> "Composition":
-        lattice, wide = author.lattice, []
-        growth = math.prod(reviewer.growth for reviewer in reviewers)
-        if growth > 4 and growth * lattice.arcs > MAX_GROWN_ARCS:
-            raise TooLargeError(
-                f"Each --contains doubles the machine, and these would take {author.name} past "
-                f"{MAX_GROWN_ARCS:,} arcs. Use fewer, or join some into a phrase."
-            )
-        for reviewer in sorted(reviewers, key=lambda r: isinstance(r, WideReviewer)):
-            if not isinstance(reviewer, WideReviewer):
-                lattice = product(lattice, reviewer.acceptor(author))
-                continue
-            wide.append(reviewer)
-            if lattice.arcs <= _SMALL_AUTHOR_ARCS:
-                with suppress(TooLargeError):
-                    acceptor = reviewer.acceptor(author)
-                    lattice = product(lattice, acceptor, max_arcs=_SMALL_PRODUCT_ARCS)
-                    wide.pop()
-        if lattice is not author.lattice and lattice.arcs:
-            lattice = pushed(lattice)
-        return cls(author, lattice, narrowed(lattice), wide)
+    def part(self, who: Ints) -> "Composition":
+        return (
+            self if len(who) == len(self) else replace(self, repertoire=self.repertoire.part(who))
+        )
+
+    def changed(self, repertoire: Repertoire) -> "Composition":
+        return self if repertoire is self.repertoire else Composition(repertoire, self.lazy, False)
+
+    def unambiguous(self, *, keep_marks: bool) -> "Composition":
+        repertoire = self.repertoire
+        if repertoire.has_marks and not keep_marks:
+            repertoire = replace(repertoire, lattice=repertoire.printed())
+        return self.changed(repertoire.unambiguous())
+
+    def under(self, reviewer: FiniteStateReviewer, *, lazily: bool) -> "Composition":
+        """With one more reviewer. `lazily` lets a lazy constraint stay out of the lattice."""
+        repertoire = self.repertoire
+        if not (lazily and isinstance(reviewer, LazyConstraint)):
+            return self.changed(reviewer.review(repertoire))
+        if repertoire.lattice.arcs <= _SMALL_LATTICE_ARCS:
+            with suppress(TooLargeError):
+                small = reviewer.review(replace(repertoire, max_arcs=_SMALL_PRODUCT_ARCS))
+                return self.changed(replace(small, max_arcs=repertoire.max_arcs))
+        return replace(self, lazy=[*self.lazy, reviewer])
+
+    @cached_property
+    def lattice(self) -> Lattice:
+        """Pushed: each state's weights sum to 1."""
+        return self.repertoire.lattice if self.is_pushed else pushed(self.repertoire.lattice)
+
+    @cached_property
+    def walked(self) -> Lattice:
+        """The same, in the shape that is quickest to walk. Tables and paths refer to this."""
+        return narrowed(self.lattice)
 
     @cached_property
     def by_length(self) -> Table:
@@ -69,56 +86,93 @@ class Composition:
     def any_length(self) -> Table:
         return Table.of_totals(self.walked, PROBABILITY, np.ones(self.walked.states))
 
-    def guards(self, *, by_length: bool) -> tuple[Guard, ...]:
-        """The wide constraints, for a search with a table by length or with one of totals."""
-        if by_length not in self._guards:
-            vocabulary = self.author.vocabulary
-            self._guards[by_length] = tuple(
-                Guard(acceptor, reviewer.lookahead(vocabulary, self.walked, by_length=by_length))
-                for reviewer, acceptor in zip(self.wide, self.wide_acceptors, strict=True)
-            )
-        return self._guards[by_length]
+    @cached_property
+    def paths_by_length(self) -> Table:
+        """Every path weighs 1 here, so this counts them, though only to seven digits."""
+        return Table(self.lattice.with_cost(np.zeros(self.lattice.arcs)))
 
-    def may_finish(self, length: int | None = None) -> bool:
-        """False if it is plain that no sentence, or none of this length, passes the guards."""
-        return bool(self.lattice.arcs) and all(
-            guard.may_finish(guard.acceptor.start, START, length or 0)
-            for guard in self.guards(by_length=length is not None)
+    @cached_property
+    def lazy_acceptors(self) -> list[Acceptor[Any]]:
+        return [reviewer.acceptor(self.repertoire) for reviewer in self.lazy]
+
+    def checks(self, *, by_length: bool) -> list[Check]:
+        """The lazy constraints, for a search with a table by length or with one of totals."""
+        if by_length not in self._checks:
+            vocabulary = self.repertoire.vocabulary
+            self._checks[by_length] = [
+                Check(acceptor, reviewer.lookahead(vocabulary, self.walked, by_length=by_length))
+                for reviewer, acceptor in zip(self.lazy, self.lazy_acceptors, strict=True)
+            ]
+        return self._checks[by_length]
+
+    def passes(self, texts: Passage, *, squeezing_only: bool = False) -> Bools:
+        """Which texts meet the lazy constraints."""
+        passed = np.ones(len(texts), bool)
+        for reviewer, acceptor in zip(self.lazy, self.lazy_acceptors, strict=True):
+            if reviewer.squeezes or not squeezing_only:
+                passed &= reviewer.passes(acceptor, texts)
+        return passed
+
+    def has_text(self, allowed: Floats) -> Bools:
+        """For each start, False if it plainly has no text of a length whose cost is finite."""
+        has_path = self.repertoire.lattice.has_path
+        if not has_path.all() or not (self.lazy or len(allowed) > 1):
+            return has_path
+        is_possible = self._may_finish(None)
+        if is_possible and len(allowed) > 1:
+            is_possible = (self.own_lengths(len(allowed) - 2) - allowed).max() > -np.inf
+        return has_path & is_possible
+
+    def _may_finish(self, length: int | None) -> bool:
+        return all(
+            check.may_finish(check.acceptor.start, self.walked.starts[0], length or 0)
+            for check in self.checks(by_length=length is not None)
         )
 
     def own_lengths(self, longest: int) -> Floats:
-        """A(n) up to `longest` and the share beyond, less the lengths that a guard rules out."""
-        natural = own_lengths(self.by_length, longest)
-        if self.wide:
-            # Longest first, so that a guard's own table is filled in one sweep.
-            natural[::-1] *= [self.may_finish(length) for length in reversed(range(longest + 2))]
-        return natural
+        """ln A(n) up to `longest` and beyond it, less the lengths that a check rules out."""
+        log_own = own_lengths(self.by_length, longest)
+        if self.lazy:
+            # Longest first, so that a check's own table is filled in one sweep.
+            log_own[::-1] += ln(np.array([*map(self._may_finish, range(longest + 1, -1, -1))]))
+        return log_own
 
-    def room(self, natural: Floats) -> Floats:
-        """For each length that has weight, about what share passes the constraints that squeeze."""
-        room = np.ones(len(natural))
-        if any(reviewer.squeezes for reviewer in self.wide):
-            lengths = np.flatnonzero(natural[:-1])
-            probes = draw(self.by_length, lengths.repeat(_PROBES), np.random.default_rng(0))
-            passed = self.passes(self.text(probes), squeezing_only=True)
-            room[lengths] = passed.reshape(-1, _PROBES).mean(axis=1)
-        return room
+    def passage(self, paths: Paths, who: Ints) -> Passage:
+        return self.repertoire.passage(spell(self.walked, paths)[0], who)
 
-    def passes(self, text: Text, *, squeezing_only: bool = False) -> Bools:
-        """Which sentences meet the wide constraints."""
-        passed = np.ones(len(text), bool)
-        for reviewer, acceptor in zip(self.wide, self.wide_acceptors, strict=True):
-            if reviewer.squeezes or not squeezing_only:
-                passed &= reviewer.passes(acceptor, text)
-        return passed
+    def to_stored(self) -> dict[str, Any]:
+        table = {"rows": self.by_length.rows, "log_scale": self.by_length.log_scale}
+        return {"lattice": self.lattice, "walked": self.walked, "lazy": self.lazy, "table": table}
 
-    @cached_property
-    def wide_acceptors(self) -> list[Acceptor[Any]]:
-        return [reviewer.acceptor(self.author) for reviewer in self.wide]
+    @classmethod
+    def restored(cls, offer: Repertoire, stored: dict[str, Any]) -> "Composition":
+        composition = cls(replace(offer, lattice=stored["lattice"]), stored["lazy"])
+        vars(composition)["walked"] = stored["walked"]
+        composition.by_length.restore(**stored["table"])
+        return composition
 
-    @cached_property
-    def _guards(self) -> dict[bool, tuple[Guard, ...]]:
-        return {}
 
-    def text(self, paths: Paths) -> Text:
-        return paths.text(self.walked, self.author.vocabulary)
+def each(blocks: Iterable[Composition], stage: Callable[[Composition], T]) -> Iterator[T]:
+    """A stage applied to each block. One that would grow too large goes on in smaller blocks."""
+
+    def in_parts(block: Composition) -> Iterator[T]:
+        return in_blocks(np.arange(len(block)), lambda who: stage(block.part(who)))
+
+    return chain.from_iterable(map(in_parts, blocks))
+
+
+def in_composing_order(
+    reviewers: Iterable[FiniteStateReviewer], offer: Repertoire
+) -> list[FiniteStateReviewer]:
+    """Those that shrink a lattice go first. Refuses at once what would plainly be too large."""
+    ordered = sorted(
+        reviewers, key=lambda r: (r.only_weighs, isinstance(r, LazyConstraint), r.growth)
+    )
+    growth = math.prod(reviewer.growth for reviewer in ordered)
+    if growth > 4 and growth * offer.lattice.arcs > MAX_GROWN_ARCS:
+        raise TooLargeError(
+            f"Each of {', '.join([str(r) for r in ordered if r.growth > 1][:3])} and the like "
+            f"doubles the machine, and these would take {offer.name} past {MAX_GROWN_ARCS:,} "
+            "arcs. Use fewer, or join some into a phrase."
+        )
+    return ordered

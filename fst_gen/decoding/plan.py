@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from fst_gen.arrays import Floats, Ints
+from fst_gen.arrays import Floats, Ints, ln
+from fst_gen.measures.lengths import moments, padded, with_moments
 
 _GOLDEN = (5**0.5 - 1) / 2
+_DRAWN_LAST = 16  # sentences, which between them take up what the quota leaves over
 
 
 def plan_lengths(
@@ -29,16 +31,41 @@ def block_phase(seed: int, block: int) -> float:
     return (np.random.default_rng(seed).random() + block * _GOLDEN) % 1
 
 
-def within_total(lengths: Ints, words: int, probs: Floats) -> Ints:
-    """The planned lengths that fit in `words`, ending if they can on exactly that total."""
-    fitting = lengths[np.cumsum(lengths) <= words]
-    possible = np.flatnonzero(probs)
-    if len(fitting) == len(lengths) and words - fitting.sum() >= possible[0] * 2:
-        return lengths
-    for kept in range(len(fitting), max(len(fitting) - 20, -1), -1):
-        if (left := words - fitting[:kept].sum()) == 0:
-            return fitting[:kept]
-        if left in possible:
-            return np.append(fitting[:kept], left)
-    last = np.searchsorted(possible, words - fitting.sum()).clip(max=len(possible) - 1)
-    return np.append(fitting, possible[last])
+def plan_total(probs: Floats, words: int, rng: np.random.Generator) -> Ints:
+    """Lengths that add up to `words` or, failing that, to as little more as they can.
+
+    Their number is `words` over the mean length, rounded up or down at random, so that over many
+    texts the mean is right. Most are planned by quota, and the last few drawn given their sum.
+    """
+    count = int(words / moments(probs)[0] + rng.random())
+    head = plan_lengths(probs, count, rng)[: max(count - _DRAWN_LAST, 0)]
+    head = head[np.cumsum(head) <= words - _DRAWN_LAST * moments(probs)[0] / 2]
+    left, wanted, probs = words - int(head.sum()), max(count - len(head), 1), probs[:-1]
+
+    # sums[c][s] is in proportion to the chance that c lengths add up to s.
+    sums: list[Floats] = [padded(np.ones(1), left + len(probs))]
+    while len(sums) <= wanted + _DRAWN_LAST:
+        longer = np.convolve(sums[-1], probs)[: len(sums[0])]
+        sums.append(longer / max(longer.max(), 1e-300))
+    counts, extras = np.nonzero(np.array(sums)[:, left:])
+    if not len(counts):  # even the longest fall short; the caller will ask for the rest
+        return np.append(head, np.flatnonzero(probs)[-1])
+    best = np.lexsort((abs(counts - wanted), extras))[0]
+    left, last = left + int(extras[best]), []
+    for others in reversed(sums[: counts[best]]):
+        lengths = np.arange(min(len(probs), left + 1))
+        weights = probs[lengths] * others[left - lengths]
+        last.append(int(rng.choice(lengths, p=weights / weights.sum())))
+        left -= last[-1]
+    return rng.permutation(np.append(head, last))
+
+
+def within_supply(probs: Floats, most: Floats) -> Floats:
+    """The nearest distribution with the same mean in which no length has more than its `most`."""
+    lengths, capped, shares = np.arange(len(probs)), np.zeros(len(probs), bool), probs
+    while (over := (shares > most) & ~capped).any() and probs[~(capped := capped | over)].any():
+        fixed = np.where(capped, most, 0)
+        room = max(1 - fixed.sum(), 1e-12)
+        mean = float((probs - fixed) @ lengths) / room
+        shares = fixed + room * with_moments(ln(probs * ~capped), mean)
+    return shares

@@ -10,10 +10,11 @@ from fst_gen.arrays import Floats
 from fst_gen.decoding.choose import Calibration, Trail, all_findings, side_by_side
 from fst_gen.measures.diversity import yule_k
 from fst_gen.measures.lengths import distance, moments, padded, rounded_to_counts
-from fst_gen.reviewers.base import FeatureReviewer, Finding
+from fst_gen.reviewers.kinds.features import FeatureReviewer, Finding
 from fst_gen.text.passage import Passage
 
 _DISTANCE = "length distance"
+_MEAN_TOLERANCE = 0.02
 
 
 class Tally:
@@ -22,15 +23,16 @@ class Tally:
     def __init__(
         self,
         target_lengths: Floats | None,
+        reachable_lengths: Floats | None,
         calibration: Calibration | None,
-        banned: Sequence[FeatureReviewer] = (),
+        guaranteed: Sequence[FeatureReviewer] = (),
     ) -> None:
-        """`banned` are reviewers whose targets of 0 are kept by a constraint, not by choosing."""
-        self.target_lengths = target_lengths
-        self._reviewers = [*(calibration.reviewers if calibration else ()), *banned]
-        zeros = [0.0 for reviewer in banned for _ in reviewer.targets()]
-        self._targets = np.array([*(calibration.targets if calibration else ()), *zeros])
-        self._aims = np.array([*(calibration.aims if calibration else ()), *zeros])
+        """`guaranteed` are reviewers whose targets are kept by a constraint, not by choosing."""
+        self.target_lengths, self._reachable_lengths = target_lengths, reachable_lengths
+        self._reviewers = [*(calibration.reviewers if calibration else ()), *guaranteed]
+        kept = [target for reviewer in guaranteed for target in reviewer.targets().values()]
+        self._targets = np.array([*(calibration.targets if calibration else ()), *kept])
+        self._reachable = np.array([*(calibration.reached if calibration else ()), *kept])
         self.lengths: Floats = np.zeros(1)
         self.unit = "words"
         self._trail = Trail()
@@ -65,22 +67,25 @@ class Tally:
         """Each target beside its achieved value, then figures that are only reported."""
         if not self.sentences:
             return []
-        mean, target = moments(self.lengths)[0], self.target_lengths
-        found = [Finding("mean length", None if target is None else moments(target)[0], mean)]
-        if target is not None:
-            nearest = distance(rounded_to_counts(target, self.sentences), target)
-            found.append(Finding(_DISTANCE, nearest, distance(self.lengths, target)))
+        found = self._length_findings()
         if self._reviewers:
             counts, units = self._sums
             achieved = counts / np.maximum(units, 1e-12)
-            in_reach = all_findings(self._reviewers, self._targets, self._aims)
-            measured = all_findings(self._reviewers, self._targets, achieved)
-            found += [
-                replace(finding, out_of_reach=best.missed and finding.missed)
-                for finding, best in zip(measured, in_reach, strict=True)
-            ]
+            at_best = all_findings(self._reviewers, self._targets, self._reachable)
+            found += map(_judged, all_findings(self._reviewers, self._targets, achieved), at_best)
             found.append(Finding("Yule's K", None, yule_k(np.array(list(self._words.values())))))
         return found
+
+    def _length_findings(self) -> list[Finding]:
+        mean, target = moments(self.lengths)[0], self.target_lengths
+        if target is None:
+            return [Finding("mean length", None, mean)]
+        wanted = moments(target)[0]
+        found = Finding("mean length", wanted, mean, _MEAN_TOLERANCE * wanted)
+        if self._reachable_lengths is not None:
+            found = _judged(found, replace(found, achieved=moments(self._reachable_lengths)[0]))
+        nearest = distance(rounded_to_counts(target, self.sentences), target)
+        return [found, Finding(_DISTANCE, nearest, distance(self.lengths, target))]
 
     def __str__(self) -> str:
         # Too few sentences to fill a histogram are far from any, so the distance says nothing.
@@ -89,3 +94,7 @@ class Tally:
         words = int(self.lengths @ np.arange(len(self.lengths)))
         sentences = f"{self.sentences:,} sentence{'s' * (self.sentences != 1)}"
         return f"{sentences}, {words:,} {self.unit}: {figures}."
+
+
+def _judged(finding: Finding, at_best: Finding) -> Finding:
+    return replace(finding, out_of_reach=at_best.missed and finding.missed)

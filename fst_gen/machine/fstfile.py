@@ -12,6 +12,7 @@ import numpy as np
 
 from fst_gen.arrays import Array, Floats, Ints, offsets_of, ranges
 from fst_gen.errors import FstGenError
+from fst_gen.storable import Storable
 
 _FST_MAGIC, _SYMBOLS_MAGIC = 2125659606, 2125658996
 _HAS_INPUT_SYMBOLS, _HAS_OUTPUT_SYMBOLS, _ALIGNED = 1, 2, 4
@@ -20,7 +21,7 @@ _WEIGHT_TYPES = {"standard": "<f4", "log": "<f4", "log64": "<f8"}
 
 
 @dataclass(frozen=True)
-class PlainFst:
+class PlainFst(Storable):
     """An acceptor as OpenFst holds it: one label an arc, any start, any final states."""
 
     start: int  # −1 if there are no states

@@ -1,22 +1,37 @@
 """The one machine type: a weighted acceptor held in arrays."""
 
-from dataclasses import dataclass, replace
+import copy
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from fst_gen.arrays import Array, Bools, Floats, Ints, distinct, offsets_of, owners, ranges
-from fst_gen.labels import EPSILON
+from fst_gen.arrays import (
+    Array,
+    Bools,
+    Floats,
+    Ints,
+    Ragged,
+    distinct,
+    grouped,
+    offsets_of,
+    owners,
+    ranges,
+)
+from fst_gen.labels import BOUNDARY, EPSILON
+from fst_gen.storable import Storable
 
 START, FINAL = 0, 1
 MAX_RUN = 16  # arcs folded into one; keeps a chain with many entrances from being copied whole
 
 
 @dataclass(frozen=True, eq=False)
-class Lattice:
-    """Paths run from START to FINAL, which has no arcs. Arcs are sorted by their source state.
+class Lattice(Storable):
+    """Paths run from a start to FINAL, which has no arcs. Arcs are sorted by their source state.
 
-    An arc carries a run of labels, which may be empty. A cost is always −ln of a weight.
+    An arc carries a run of labels, which may be empty and has BOUNDARY only as its last. A cost
+    is always −ln of a weight. Records that share a lattice each have a start, and most lattices
+    have only one. Once trimmed, a start with no path has no arcs.
     """
 
     first_arc: Ints  # [states + 1]
@@ -27,6 +42,7 @@ class Lattice:
     run_start: Ints  # [arcs], into `labels`
     run_size: Ints  # [arcs]
     labels: Ints  # a pool of runs, which lattices derived from this one share
+    starts: Ints = field(default_factory=lambda: np.array([START]))
 
     @classmethod
     def from_arcs(
@@ -63,6 +79,22 @@ class Lattice:
     def degree(self) -> Ints:
         return np.diff(self.first_arc)
 
+    @cached_property
+    def layers(self) -> list[Ints] | None:
+        """The arcs in the order of a backward sweep. None if the lattice has a cycle."""
+        return backward_layers(self.source, self.target, self.states)
+
+    @cached_property
+    def ends_sentence(self) -> Bools:
+        """For each arc, whether its run closes with BOUNDARY."""
+        last = np.append(self.labels, EPSILON).take(self.run_start + self.run_size - 1)
+        return np.asarray((last == BOUNDARY) & (self.run_size > 0))
+
+    @property
+    def has_path(self) -> Bools:
+        """For each start of a trimmed lattice, whether anything can be said from it."""
+        return self.degree[self.starts] > 0
+
     def arcs_from(self, states: Ints) -> Ints:
         return ranges(self.first_arc[states], self.degree[states])
 
@@ -70,7 +102,21 @@ class Lattice:
         """The runs of the given arcs, end to end."""
         return self.labels.take(ranges(self.run_start.take(arcs), self.run_size.take(arcs)))
 
-    def rewired(self, arcs: Ints, source: Ints, target: Ints, states: int) -> "Lattice":
+    def with_cost(self, cost: Floats) -> "Lattice":
+        """Unlike `replace`, this keeps what has been worked out about the lattice's shape."""
+        twin = copy.copy(self)
+        vars(twin)["cost"] = cost
+        return twin
+
+    def respelled(self, spelling: Ragged) -> "Lattice":
+        """The same arcs, with each label replaced by its row of `spelling`, which may be empty."""
+        pool = spelling.take(self.labels)
+        start, end = pool.offsets[self.run_start], pool.offsets[self.run_start + self.run_size]
+        return replace(self, labels=pool.values, run_start=start, run_size=end - start)
+
+    def rewired(
+        self, arcs: Ints, source: Ints, target: Ints, states: int, starts: Ints | None = None
+    ) -> "Lattice":
         """A lattice of copies of the given arcs between new states. `source` must be sorted."""
         return Lattice(
             first_arc=offsets_of(np.bincount(source, minlength=states)),
@@ -81,29 +127,33 @@ class Lattice:
             run_start=self.run_start[arcs],
             run_size=self.run_size[arcs],
             labels=self.labels,
+            starts=self.starts if starts is None else starts,
         )
 
-    def trimmed(self) -> "Lattice":
-        """Only the states and arcs that lie on some path. With no path, no arcs."""
-        useful = _reachable(START, self.first_arc, self.target)
-        first_in, incoming = arcs_by_state(self.target, self.states)
-        useful &= _reachable(FINAL, first_in, self.source[incoming])
-        arcs = np.flatnonzero(useful[self.source] & useful[self.target])
-        useful[[START, FINAL]] = True
-        number = np.cumsum(useful) - 1
-        source, target = number[self.source[arcs]], number[self.target[arcs]]
-        return self.rewired(arcs, source, target, int(useful.sum()))
+    def useful_arcs(self) -> Ints:
+        """The arcs that lie on some path."""
+        useful = _reachable(self.starts, self.first_arc, self.target)
+        first_in, incoming = grouped(self.target, self.states)
+        useful &= _reachable(np.array([FINAL]), first_in, self.source[incoming])
+        return np.flatnonzero(useful[self.source] & useful[self.target])
 
-    def folded(self, keep: Bools | None = None) -> "Lattice":
+    def trimmed(self, useful_arcs: Ints | None = None) -> "Lattice":
+        """Only the states and arcs that lie on some path, and the starts."""
+        arcs = self.useful_arcs() if useful_arcs is None else useful_arcs
+        source, kept = self.source[arcs], np.zeros(self.states, bool)
+        kept[source] = kept[self.starts] = kept[[START, FINAL]] = True
+        number = np.cumsum(kept) - 1
+        target, starts = number[self.target[arcs]], number[self.starts]
+        return self.rewired(arcs, number[source], target, int(kept.sum()), starts)
+
+    def folded(self) -> "Lattice":
         """The same paths, with chains of one-arc states folded into the arcs that enter them.
 
         Most trigram states have one arc, so this shrinks both the backward table and every
-        walk. The lattice must be trimmed. States marked in `keep` stay, in their order.
+        walk. The lattice must be trimmed.
         """
         passing = self.degree == 1
-        passing[START] = False
-        if keep is not None:
-            passing &= ~keep
+        passing[START] = passing[self.starts] = passing[self.target[self.ends_sentence]] = False
         passing &= self._chain_depths(passing) % MAX_RUN != 0
 
         heads = np.flatnonzero(~passing[self.source])
@@ -128,16 +178,17 @@ class Lattice:
         for new, old in links:
             labels[ranges(filled[new], self.run_size[old])] = self.labels_of(old)
             filled[new] += self.run_size[old]
-        cost = summed(self.cost)
+        cost, number = summed(self.cost), np.cumsum(~passing) - 1
         return Lattice(
             first_arc=offsets_of(self.degree[~passing]),
-            target=(np.cumsum(~passing) - 1)[target],
+            target=number[target],
             cost=cost,
             author_cost=cost if self.author_cost is self.cost else summed(self.author_cost),
             step=summed(self.step),
             run_start=offsets[:-1],
             run_size=run_size,
             labels=labels,
+            starts=number[self.starts],
         )
 
     def _chain_depths(self, passing: Bools) -> Ints:
@@ -151,9 +202,6 @@ class Lattice:
             ahead[going] = ahead[ahead[going]]
         return depth
 
-    def with_cost(self, cost: Floats) -> "Lattice":
-        return replace(self, cost=cost)
-
     def is_deterministic(self) -> bool:
         """True only if no two paths have the same labels; a sufficient test, not an exact one."""
         if not self.run_size.all():
@@ -162,15 +210,8 @@ class Lattice:
         return len(distinct(keys)) == self.arcs
 
 
-def arcs_by_state(state_of_arc: Ints, states: int) -> tuple[Ints, Ints]:
-    """Arc numbers grouped by the given state of each arc: the groups' offsets, and the arcs."""
-    arcs = np.sort(state_of_arc << 32 | np.arange(len(state_of_arc))) & 0xFFFFFFFF
-    return offsets_of(np.bincount(state_of_arc, minlength=states)), arcs
-
-
-def _reachable(origin: int, first_neighbour: Ints, neighbours: Ints) -> Bools:
+def _reachable(frontier: Ints, first_neighbour: Ints, neighbours: Ints) -> Bools:
     seen = np.zeros(len(first_neighbour) - 1, bool)
-    frontier: Ints = np.array([origin])
     while len(frontier):
         seen[frontier] = True
         first = first_neighbour[frontier]
@@ -181,7 +222,7 @@ def _reachable(origin: int, first_neighbour: Ints, neighbours: Ints) -> Bools:
 
 def backward_layers(source: Ints, target: Ints, states: int) -> list[Ints] | None:
     """The arcs in groups, each arc after all that leave its target. None if there is a cycle."""
-    first_in, incoming = arcs_by_state(target, states)
+    first_in, incoming = grouped(target, states)
     waiting = np.bincount(source, minlength=states)
     done = np.flatnonzero(waiting == 0)
     layers = []

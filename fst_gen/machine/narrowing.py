@@ -41,7 +41,7 @@ def _one_level(lattice: Lattice) -> Lattice:
         lattice.states + groups,
     )
     ways_in = np.flatnonzero(opens_group[staying])
-    group_cost = -np.log(np.bincount(group, np.exp(-lattice.cost[moved])))
+    group_cost = -np.logaddexp.reduceat(-lattice.cost[moved], np.flatnonzero(opens_group[moved]))
     result.cost[ways_in] = group_cost
     result.cost[len(staying) :] -= group_cost[group]
     result.target[ways_in] = lattice.states + np.arange(groups)

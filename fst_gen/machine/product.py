@@ -1,121 +1,155 @@
-"""Composition of a lattice with an acceptor whose states are made only when they are reached."""
+"""Composition: a lattice's states, each paired with what a second machine remembers there."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable
-from typing import Any, Generic, TypeVar
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fst_gen.arrays import Floats, Ints, number_distinct
+from fst_gen.arrays import Floats, Ints, Ragged, number_distinct
 from fst_gen.errors import TooLargeError
-from fst_gen.machine.lattice import FINAL, START, Lattice
+from fst_gen.machine.acceptor import Acceptor, AnyAcceptor, ArrayAcceptor
+from fst_gen.machine.lattice import FINAL, Lattice
+from fst_gen.machine.semiring import LOG
+from fst_gen.machine.sweep import sweep
 
-Memory = TypeVar("Memory", bound=Hashable)
+__all__ = ["Acceptor", "Product", "composed", "product", "read_runs", "string_costs"]
 
 MAX_PRODUCT_ARCS = 40_000_000
+_ARCS_AT_ONCE = 1_000_000
+
+Moves = Callable[[Ints, Ints], tuple[Ints, Floats]]
+"""From arcs and the memory before each, to the memory after and the cost; infinite if refused."""
 
 
-class Acceptor(ABC, Generic[Memory]):
-    """A deterministic weighted acceptor. Its state, the memory, is any hashable but None."""
-
-    start: Memory
-    # For each label, the label that stands for all that behave like it. Saves calls of `step`.
-    alike: Ints | None = None
-
-    @abstractmethod
-    def step(self, memory: Memory, label: int) -> tuple[Memory, float] | None:
-        """The next memory and the cost of reading `label`, or None if it is not allowed."""
-
-    def final_cost(self, memory: Memory) -> float:
-        """The cost of stopping here; infinite if that is not allowed."""
-        return 0.0
-
-    def read(self, memory: Memory, labels: Iterable[int]) -> Memory | None:
-        """The memory after several labels, or None if they are not allowed."""
-        for label in labels:
-            if (moved := self.step(memory, label)) is None:
-                return None
-            memory = moved[0]
-        return memory
-
-
-class _Numbered:
-    """An acceptor with numbered memories, stepped on arrays. Each move is worked out once."""
-
-    def __init__(self, acceptor: Acceptor[Any]) -> None:
-        self.acceptor = acceptor
-        self.memories = [acceptor.start]
-        self._numbers = {acceptor.start: 0}
-        self._moves: dict[int, tuple[int, float]] = {}
-
-    def read_runs(self, lattice: Lattice, arcs: Ints, memory: Ints) -> tuple[Ints, Floats]:
-        """The memory after each arc, and its cost, final cost included; infinite if refused."""
-        cost = np.zeros(len(arcs))
-        position, left = lattice.run_start[arcs], lattice.run_size[arcs]
-        going = np.flatnonzero(left)
-        read = 0
-        while len(going):
-            labels = lattice.labels[position[going] + read]
-            if self.acceptor.alike is not None:
-                labels = self.acceptor.alike[labels]
-            span = int(labels.max()) + 1
-            pairs, which = number_distinct(memory[going] * span + labels)
-            moves = np.array([self._move(*divmod(pair, span)) for pair in pairs.tolist()])
-            memory[going] = moves[which, 0]
-            cost[going] += moves[which, 1]
-            read += 1
-            going = going[(left[going] > read) & (cost[going] < np.inf)]
-        ending = np.flatnonzero(lattice.target[arcs] == FINAL)
-        last, which = number_distinct(memory[ending])
-        final_costs = [self.acceptor.final_cost(self.memories[m]) for m in last.tolist()]
-        cost[ending] += np.array(final_costs)[which]
-        return memory, cost
-
-    def _move(self, memory: int, label: int) -> tuple[int, float]:
-        key = memory << 32 | label
-        if key not in self._moves:
-            moved = self.acceptor.step(self.memories[memory], label)
-            self._moves[key] = (0, np.inf) if moved is None else (self._number(moved[0]), moved[1])
-        return self._moves[key]
-
-    def _number(self, memory: Hashable) -> int:
-        if memory not in self._numbers:
-            self._numbers[memory] = len(self.memories)
-            self.memories.append(memory)
-        return self._numbers[memory]
+@dataclass(frozen=True)
+class Product:
+    lattice: Lattice  # trimmed, with both machines' costs added
+    origin: Ints  # [arcs]: the arc of the first machine that each is a copy of
+    memory: Ints  # [arcs]: what the second remembered before it
 
 
 def product(
-    lattice: Lattice, acceptor: Acceptor[Any], *, max_arcs: int = MAX_PRODUCT_ARCS
-) -> Lattice:
-    """The paths of `lattice` that `acceptor` accepts, with both costs added; trimmed."""
-    numbered = _Numbered(acceptor)
-    # A state of the product is keyed by memory × states + state. FINAL has one copy.
-    numbers = {START: START, FINAL: FINAL}
-    keys: Ints = np.array([START, FINAL])
-    rounds, explored = [], 0
-    while len(keys):
-        first_number = len(numbers) - len(keys)
-        memory, state = np.divmod(keys, lattice.states)
-        degree = lattice.degree[state]
-        explored += int(degree.sum())
-        if explored > max_arcs:
+    lattice: Lattice, moves: Moves, memory: Ints | int = 0, max_arcs: float = MAX_PRODUCT_ARCS
+) -> Product:
+    """The paths of a trimmed lattice that `moves` allows, given the memory at each start."""
+    # A state of the product has the key memory × states + state. FINAL has a single copy.
+    first_keys = memory * lattice.states + lattice.starts
+    found = _Frontier(first_keys[0])
+    starts, rounds, explored = found.number(first_keys), [], 0
+    for numbers, keys in found:
+        remembered, states = np.divmod(keys, lattice.states)
+        degree = lattice.degree[states]
+        if (explored := explored + int(degree.sum())) > max_arcs:
             raise TooLargeError(
                 f"The composed machine passes the limit of {max_arcs:,} arcs. "
-                "Use fewer constraints, a lower --order or less text."
+                "Use fewer constraints, or a smaller author."
             )
-        arcs = lattice.arcs_from(state)
-        source = np.repeat(np.arange(len(keys)) + first_number, degree)
-        memory, cost = numbered.read_runs(lattice, arcs, np.repeat(memory, degree))
-        allowed = cost < np.inf
-        arcs, target = arcs[allowed], lattice.target[arcs[allowed]]
-        reached, which = number_distinct(
-            np.where(target == FINAL, FINAL, memory[allowed] * lattice.states + target)
-        )
-        known = len(numbers)
-        number = np.array([numbers.setdefault(key, len(numbers)) for key in reached.tolist()], int)
-        rounds.append((arcs, source[allowed], number[which], cost[allowed]))
-        keys = reached[number >= known]
-    arcs, source, target, cost = map(np.concatenate, zip(*rounds, strict=True))
-    composed = lattice.rewired(arcs, source, target, len(numbers))
-    return composed.with_cost(composed.cost + cost).trimmed()
+        for some in _in_pieces(degree):
+            arcs, before = lattice.arcs_from(states[some]), remembered[some].repeat(degree[some])
+            after, cost = moves(arcs, before)
+            kept = np.flatnonzero(cost < np.inf)
+            source, target = numbers[some].repeat(degree[some])[kept], lattice.target[arcs[kept]]
+            reached = np.where(target == FINAL, FINAL, after[kept] * lattice.states + target)
+            rounds.append((arcs[kept], before[kept], source, found.number(reached), cost[kept]))
+    origin, before, source, target, cost = map(np.concatenate, zip(*rounds, strict=True))
+    whole = lattice.rewired(origin, source, target, len(found.keys), starts)
+    whole = whole.with_cost(whole.cost + cost)
+    if whole.arcs == explored:  # nothing was refused, so there are no dead ends
+        return Product(whole, origin, before)
+    useful = whole.useful_arcs()
+    return Product(whole.trimmed(useful), origin[useful], before[useful])
+
+
+def _in_pieces(degree: Ints) -> list[slice]:
+    """Runs of states with so few arcs that those which are refused take little memory."""
+    size = max(_ARCS_AT_ONCE * len(degree) // max(int(degree.sum()), 1), 1)
+    return [slice(first, first + size) for first in range(0, len(degree), size)]
+
+
+class _Frontier:
+    """Numbers the keys of states as they are reached, and gives out the new ones in rounds."""
+
+    def __init__(self, start: int) -> None:
+        first = np.array([start, FINAL])
+        self._numbers = np.argsort(first)
+        self.keys = first[self._numbers]  # sorted
+        self._unexplored = [first]
+
+    def number(self, keys: Ints) -> Ints:
+        keys, which = number_distinct(keys)
+        place = self.keys.searchsorted(keys)
+        numbers = self._numbers.take(place, mode="clip")
+        if len(new := np.flatnonzero(self.keys.take(place, mode="clip") != keys)):
+            numbers[new] = len(self.keys) + np.arange(len(new))
+            self.keys = np.insert(self.keys, place[new], keys[new])
+            self._numbers = np.insert(self._numbers, place[new], numbers[new])
+            self._unexplored.append(keys[new])
+        return numbers[which]
+
+    def __iter__(self) -> Iterator[tuple[Ints, Ints]]:
+        while self._unexplored:
+            keys, self._unexplored = np.concatenate(self._unexplored), []
+            yield np.arange(len(self.keys) - len(keys), len(self.keys)), keys
+
+
+def read_runs(
+    acceptor: ArrayAcceptor, lattice: Lattice, arcs: Ints, memory: Ints
+) -> tuple[Ints, Floats]:
+    """The moves of an acceptor over whole arcs. One that ends in FINAL bears the final cost."""
+    memory, cost = memory.copy(), np.zeros(len(arcs))
+    position, size = lattice.run_start[arcs], lattice.run_size[arcs]
+    going, read = np.flatnonzero(size), 0
+    while len(going):
+        symbols = lattice.labels[position[going] + read]
+        memory[going], added = acceptor.advance(memory[going], symbols)
+        cost[going] += added
+        read += 1
+        going = going[(size[going] > read) & (added < np.inf)]
+    ending = np.flatnonzero((lattice.target[arcs] == FINAL) & (cost < np.inf))
+    cost[ending] += acceptor.final_costs(memory[ending])
+    return memory, cost
+
+
+def composed(
+    lattice: Lattice,
+    acceptor: AnyAcceptor,
+    max_arcs: float = MAX_PRODUCT_ARCS,
+    shown: Lattice | None = None,
+) -> Product:
+    """The product with an acceptor. It reads the labels of `shown`, which has the same arcs."""
+    reader = acceptor.on_arrays()
+    seen = shown or lattice
+    if reader.spelling is not None:
+        seen = seen.respelled(reader.spelling)
+    return product(
+        lattice, lambda arcs, memory: read_runs(reader, seen, arcs, memory), reader.start, max_arcs
+    )
+
+
+def string_costs(lattice: Lattice, starts: Ints, strings: Ragged) -> Floats:
+    """For each string, the cost of all the paths that spell it from its start, together."""
+    reader = _Strings(strings)
+    spelling = product(
+        replace(lattice, starts=starts),
+        lambda arcs, memory: read_runs(reader, lattice, arcs, memory),
+        reader.firsts,
+        math.inf,
+    ).lattice
+    return -sweep(spelling, LOG, -spelling.cost)[spelling.starts]
+
+
+class _Strings(ArrayAcceptor):
+    """Accepts each of some strings from a start of its own. The memory is a place in them."""
+
+    _END = -1
+
+    def __init__(self, strings: Ragged) -> None:
+        self._labels = np.insert(strings.values, strings.offsets[1:], self._END)
+        self.firsts = strings.offsets[:-1] + np.arange(len(strings))
+
+    def advance(self, memory: Ints, symbols: Ints) -> tuple[Ints, Floats]:
+        return memory + 1, np.where(self._labels[memory] == symbols, 0, np.inf)
+
+    def final_costs(self, memory: Ints) -> Floats:
+        return np.where(self._labels[memory] == self._END, 0, np.inf)

@@ -1,10 +1,9 @@
-"""The three ways in which the weights of paths are added up."""
+"""The ways in which the weights of paths are added up."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from fst_gen.arrays import Array, Floats
 
@@ -16,11 +15,19 @@ class Semiring:
     plus: np.ufunc
     times: np.ufunc
     weight_of: Callable[[Floats], Array]  # from costs
-    stored_as: DTypeLike  # in a table with a row for each length
 
 
-# OpenFst's log semiring, held as plain weights because numpy adds those far more quickly.
-PROBABILITY = Semiring(0, 1, np.add, np.multiply, lambda cost: np.exp(-cost), np.float32)
-TROPICAL = Semiring(np.inf, 0, np.minimum, np.add, lambda cost: cost, np.float64)
-# Python's integers, since counts of sentences soon pass 2**64.
-COUNTING = Semiring(0, 1, np.add, np.multiply, lambda cost: np.ones(len(cost), object), object)
+def _probabilities(cost: Floats) -> Floats:
+    """However dear an arc is, it is not quite impossible."""
+    return np.exp(-np.minimum(cost, 400))
+
+
+def _ones(cost: Floats) -> Array:
+    """Python's integers, since counts of sentences soon pass 2**64."""
+    return np.ones(len(cost), object)
+
+
+LOG = Semiring(-np.inf, 0, np.logaddexp, np.add, np.negative)  # ln p, which never underflows
+PROBABILITY = Semiring(0, 1, np.add, np.multiply, _probabilities)  # the same, ten times as quick
+TROPICAL = Semiring(np.inf, 0, np.minimum, np.add, np.positive)
+COUNTING = Semiring(0, 1, np.add, np.multiply, _ones)

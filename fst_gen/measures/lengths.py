@@ -7,6 +7,7 @@ import numpy as np
 
 from fst_gen.arrays import Array, Floats
 from fst_gen.errors import FstGenError
+from fst_gen.maxent import tilt
 
 LengthModel = Literal["empirical", "geometric", "negative-binomial", "k-mixture"]
 LENGTH_MODELS: tuple[LengthModel, ...] = get_args(LengthModel)
@@ -20,11 +21,35 @@ def padded(histogram: Array, size: int) -> Floats:
     return np.pad(histogram[:size].astype(float), (0, max(size - len(histogram), 0)))
 
 
+def list_lengths(weights: Array) -> str:
+    """The lengths that have weight, as in "3, 5 to 9"."""
+    edges = np.flatnonzero(np.diff(weights > 0, prepend=False, append=False)).reshape(-1, 2)
+    spans = [str(low) if high == low + 1 else f"{low} to {high - 1}" for low, high in edges]
+    return ", ".join(spans[:8]) + (", ..." if spans[8:] else "") or "none in its range"
+
+
 def distance(one: Array, other: Array) -> float:
     """The total variation distance between two histograms, each scaled to sum to 1."""
     size = max(len(one), len(other))
     difference = padded(one, size) / one.sum() - padded(other, size) / other.sum()
     return float(np.abs(difference).sum() / 2)
+
+
+def misfit(one: Array, other: Array) -> float:
+    """In words: how far apart the means of two histograms are, and less gravely, their shapes."""
+    size = max(len(one), len(other))
+    carried = np.cumsum(padded(one, size) / one.sum() - padded(other, size) / other.sum())
+    return float(abs(carried.sum()) + np.abs(carried).sum() / 4)  # the earth mover's distance
+
+
+def with_moments(log_weights: Floats, mean: float, sd: float | None = None) -> Floats:
+    """The distribution nearest to some weights that has these moments, or as nearly as it can."""
+    lengths, scale = np.flatnonzero(log_weights > -np.inf), max(mean if sd is None else sd, 1)
+    offset = (lengths - mean) / scale
+    features = [offset] if sd is None else [offset, offset**2 - (sd / scale) ** 2]
+    probs = np.zeros(len(log_weights))
+    probs[lengths] = tilt(np.stack(features, axis=1)[None], log_weights[lengths]).probs
+    return probs
 
 
 def rounded_to_counts(histogram: Array, n: int) -> Floats:
@@ -55,13 +80,13 @@ def binomial_variance(mean: float) -> float:
 def misfits(histogram: Array) -> dict[str, float]:
     """The distance from a histogram to each model fitted to it."""
     return {
-        model: distance(histogram, fit_lengths(histogram, model))
+        model: distance(histogram, smoothed(histogram, model))
         for model in LENGTH_MODELS
         if model != "empirical"
     }
 
 
-def fit_lengths(histogram: Array, model: LengthModel) -> Floats:
+def smoothed(histogram: Array, model: LengthModel) -> Floats:
     """P(n) under a model with the histogram's mean, up to where the tail is negligible.
 
     Models start at length 1 unless the text has empty sentences, as the paper's tokenizer allows.

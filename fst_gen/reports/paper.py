@@ -16,7 +16,7 @@ from fst_gen.reports.page import Section, page_html, plot_svg
 from fst_gen.reports.paper_books import SEED, Book, Books, read_books
 from fst_gen.reports.plots import Line, Plot, histogram_plot
 from fst_gen.reports.tables import ABSENT, Row, Table, formatted
-from fst_gen.reviewers.length import BLENDS
+from fst_gen.reviewers.kinds.length_norm import BLENDS
 from fst_gen.text.files import PathLike, refuse_to_overwrite, write_text
 from fst_gen.text.passage import Passage
 

@@ -1,56 +1,32 @@
 """Hard constraints on the words of a text. Words are compared folded, and punctuation aside."""
 
-import math
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from fst_gen.arrays import first_alike
+import numpy as np
+
+from fst_gen.arrays import Bools, Floats, Ints
 from fst_gen.errors import FstGenError, did_you_mean
-from fst_gen.machine.product import Acceptor
-from fst_gen.reviewers.base import FiniteStateReviewer, Repertoire, Reviewer
+from fst_gen.machine.acceptor import ArrayAcceptor
+from fst_gen.measures.lexicons import names_word_list, read_word_list
+from fst_gen.measures.matching import FOUND, Matcher, Prefixes
+from fst_gen.options import Settings
+from fst_gen.repertoire import Repertoire
+from fst_gen.reviewers.kinds.base import FiniteStateReviewer, Reviewer
 from fst_gen.text.tokens import folded_tokens, is_word
-from fst_gen.text.vocabulary import Vocabulary
-
-Prefix = tuple[str, ...]  # the part of a phrase that has been read
-_FOUND: frozenset[Prefix] = frozenset([("found", "for", "good", "")])  # no token is empty
 
 
-class _PhraseAcceptor(Acceptor[frozenset[Prefix]]):
-    """Remembers which prefixes of its phrases the text now ends with.
+class _Avoider(Matcher):
+    """Accepts the texts in which a matcher finds nothing."""
 
-    A mark in the text is passed over, unless the phrase has that mark at that place.
-    """
+    def step(self, memory: Prefixes, label: int) -> tuple[Prefixes, float] | None:
+        moved = super().step(memory, label)
+        return None if moved == (FOUND, 0) else moved
 
-    def __init__(self, rule: "PhraseConstraint", vocabulary: Vocabulary) -> None:
-        self.rule = rule
-        self.pieces = vocabulary.pieces
-        self.phrases = {folded_tokens(phrase, vocabulary.tokenizer) for phrase in rule.listed()}
-        self.prefixes = {p[:end] for p in self.phrases for end in range(1, len(p) + 1)}
-        self.start = frozenset([()])
-        named = {token for phrase in self.phrases for token in phrase}
-        # Of a label that no phrase names, all that matters is whether it holds a word.
-        self.alike = first_alike(
-            any(map(is_word, pieces)) if named.isdisjoint(pieces) else pieces
-            for pieces in self.pieces
-        )
-
-    def step(self, memory: frozenset[Prefix], label: int) -> tuple[frozenset[Prefix], float] | None:
-        for token in self.pieces[label]:
-            if memory == _FOUND:
-                break
-            longer = {(*prefix, token) for prefix in memory} & self.prefixes
-            if not self.rule.at_end and not longer.isdisjoint(self.phrases):
-                return None if self.rule.forbids else (_FOUND, 0.0)
-            if not is_word(token):
-                longer |= memory
-            memory = frozenset(longer if self.rule.at_start else longer | {()})
-        return (memory, 0.0) if memory else None
-
-    def final_cost(self, memory: frozenset[Prefix]) -> float:
-        found = memory == _FOUND or not memory.isdisjoint(self.phrases)
-        return 0.0 if found or self.rule.forbids else math.inf
+    def final_cost(self, memory: Prefixes) -> float:
+        return 0.0
 
 
 class PhraseConstraint(FiniteStateReviewer):
@@ -66,8 +42,9 @@ class PhraseConstraint(FiniteStateReviewer):
         if not all(folded_tokens(phrase, "natural") for phrase in self.listed()):
             raise FstGenError(f"{self}: a phrase is empty. Give one or more words.")
 
-    def acceptor(self, author: Repertoire) -> _PhraseAcceptor:
-        return _PhraseAcceptor(self, author.vocabulary)
+    def acceptor(self, author: Repertoire) -> Matcher:
+        kind = _Avoider if self.forbids else Matcher
+        return kind(self.listed(), author.vocabulary, at_start=self.at_start, at_end=self.at_end)
 
 
 @dataclass(frozen=True)
@@ -81,9 +58,9 @@ class Contains(PhraseConstraint):
     def listed(self) -> Sequence[str]:
         return [self.phrase]
 
-    def obstacle(self, vocabulary: Vocabulary) -> str:
-        known = dict.fromkeys(token for pieces in vocabulary.pieces for token in pieces)
-        for token in folded_tokens(self.phrase, vocabulary.tokenizer):
+    def explain(self, repertoire: Repertoire) -> str:
+        known = repertoire.vocabulary.labels_with
+        for token in folded_tokens(self.phrase, repertoire.vocabulary.tokenizer):
             if token not in known:
                 return f"it has no such word as {token!r}.{did_you_mean(token, known)}"
         return ""
@@ -115,6 +92,11 @@ class Ban(PhraseConstraint):
         object.__setattr__(self, "phrases", _listed(phrases))
         self.__post_init__()
 
+    @classmethod
+    def from_option(cls, value: Sequence[str], settings: Settings) -> Iterable[Reviewer]:
+        lists = (read_word_list(v, settings.encoding) if names_word_list(v) else [v] for v in value)
+        return [cls(phrase for phrases in lists for phrase in phrases)]
+
     def listed(self) -> Sequence[str]:
         return self.phrases
 
@@ -131,30 +113,37 @@ class OnlyWords(FiniteStateReviewer):
     def __init__(self, words: str | Iterable[str]) -> None:
         object.__setattr__(self, "words", _listed(words))
 
+    @classmethod
+    def from_option(cls, value: str, settings: Settings) -> Iterable[Reviewer]:
+        return [cls(read_word_list(value, settings.encoding))]
+
     def acceptor(self, author: Repertoire) -> "_LabelFilter":
         tokenizer = author.vocabulary.tokenizer
         known = {token for word in self.words for token in folded_tokens(word, tokenizer)}
-        pieces = author.vocabulary.pieces
-        return _LabelFilter([not any(map(is_word, set(tokens) - known)) for tokens in pieces])
+        unknown = (set(tokens) - known for tokens in author.vocabulary.pieces)
+        return _LabelFilter(np.array([not any(map(is_word, tokens)) for tokens in unknown]))
 
     def __str__(self) -> str:
         return "--vocabulary"
 
 
-class _LabelFilter(Acceptor[bool]):
-    start = True
+class _LabelFilter(ArrayAcceptor):
+    def __init__(self, allowed: Bools) -> None:
+        self._costs = np.where(allowed, 0, np.inf)
 
-    def __init__(self, allowed: list[bool]) -> None:
-        self.allowed = allowed
-        self.alike = first_alike(allowed)
-
-    def step(self, memory: bool, label: int) -> tuple[bool, float] | None:
-        return (memory, 0.0) if self.allowed[label] else None
+    def advance(self, memory: Ints, symbols: Ints) -> tuple[Ints, Floats]:
+        return memory, self._costs[symbols]
 
 
 @dataclass(frozen=True)
 class Distinct(Reviewer):
     """No text is given twice: sampling is without replacement."""
+
+    without_replacement = True
+
+    @classmethod
+    def from_option(cls, value: bool, settings: Settings) -> Iterable[Reviewer]:
+        return [cls()]
 
     def __str__(self) -> str:
         return "--distinct"

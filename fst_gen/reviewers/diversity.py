@@ -1,9 +1,9 @@
 """The diversity reviewer: the pattern of repeats in fixed bins, after the paper's section 4(b)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,9 +18,13 @@ from fst_gen.measures.diversity import (
     types_per_bin,
 )
 from fst_gen.measures.lengths import distance
-from fst_gen.reviewers.base import Context, FeatureReviewer, Finding
+from fst_gen.options import Settings
 from fst_gen.reviewers.diversity_templates import Templates
+from fst_gen.reviewers.kinds.base import Reviewer
+from fst_gen.reviewers.kinds.features import Context, FeatureReviewer, Finding
+from fst_gen.reviewers.norms_file import Measurement, dense, sparse
 from fst_gen.text.passage import Passage
+from fst_gen.validation import checked, checked_table
 
 MIN_BINS = 20
 _TTR_TOLERANCE, _DISTANCE_TOLERANCE = 0.003, 0.03
@@ -64,12 +68,23 @@ class TypeTokenRatio(FeatureReviewer):
 
     ratio: float
     bin_size: int = BIN_SIZE
-    reads_context = True
+    subject = "diversity"
+    reads_context = adds_up = True
 
     def __post_init__(self) -> None:
         check_bin_size(self.bin_size)
         if not 0 < self.ratio <= 1:
             raise FstGenError(f"{self}: give a ratio above 0 and up to 1, such as 0.85.")
+
+    @classmethod
+    def from_option(cls, value: float, settings: Settings) -> Iterable[Reviewer]:
+        return [cls(value, BIN_SIZE if settings.bin_size is None else settings.bin_size)]
+
+    def figures(self) -> dict[str, Any]:
+        return {"ttr": self.ratio, "bin_size": self.bin_size}
+
+    def to_json(self) -> dict[str, dict[str, Any]]:
+        return {"diversity": self.figures()}
 
     def targets(self) -> dict[str, float]:
         return {"TTR": self.ratio}
@@ -102,7 +117,8 @@ class Diversity(FeatureReviewer):
     templates: Mapping[str, Sequence[float]] = field(default_factory=dict)
     keep_closed_class: bool = False
     selected: Sequence[str] = ()
-    reads_context = True
+    subject = "diversity"
+    reads_context = adds_up = True
     most_candidates = 32
 
     def __post_init__(self) -> None:
@@ -118,10 +134,7 @@ class Diversity(FeatureReviewer):
         self._patterns.columns(list(self.templates))
 
     @classmethod
-    def of(
-        cls, text: Passage, name: str, *, bin_size: int = BIN_SIZE, keep_closed_class: bool = False
-    ) -> "Diversity":
-        check_bin_size(bin_size)
+    def of(cls, text: Passage, name: str, bin_size: int, keep_closed_class: bool) -> "Diversity":
         tokens = text.bin_tokens()
         if (bins := len(tokens) // bin_size) < MIN_BINS:
             raise FstGenError(
@@ -237,5 +250,41 @@ class Diversity(FeatureReviewer):
             f"TTR {type_token_ratio(np.array(self.types_per_bin)):.3f} in bins of {self.bin_size}"
         )
 
+    def figures(self) -> dict[str, Any]:
+        return {
+            "ttr": type_token_ratio(np.array(self.types_per_bin)),
+            "bin_size": self.bin_size,
+            "types_per_bin": self.types_per_bin,
+            "gaps_within_bins": self.distances if any(self.distances) else None,
+        }
+
+    def to_json(self) -> dict[str, dict[str, Any]]:
+        table = {
+            "bin_size": self.bin_size,
+            "types_per_bin": sparse(self.types_per_bin),
+            "distances": sparse(self.distances),
+            "keep_closed_class": self.keep_closed_class,
+            "templates": self.templates,
+        }
+        return {"diversity": table}
+
     def __str__(self) -> str:
         return "--match diversity"
+
+
+def measure(text: Passage, name: str, how: Measurement) -> list[Reviewer]:
+    return [Diversity.of(text, name, how.bin_size, how.keep_closed_class)]
+
+
+def read(tables: dict[str, Any], name: str) -> list[Reviewer]:
+    if "diversity" not in tables:
+        return []
+    if "ttr" in (table := checked("it", tables.pop("diversity"), dict[str, Any])):
+        table = checked_table(table, {"ttr": float, "bin_size": int})
+        return [TypeTokenRatio(table["ttr"], table.get("bin_size", BIN_SIZE))]
+    histograms = dict.fromkeys(["types_per_bin", "distances"], Any)
+    others = {"bin_size": int, "keep_closed_class": bool, "templates": dict[str, list[float]]}
+    table = checked_table(table, histograms | others, required=histograms)
+    check_bin_size(size := table.pop("bin_size", BIN_SIZE))
+    types, distances = table.pop("types_per_bin"), table.pop("distances")
+    return [Diversity(dense(types, size), dense(distances, size - 1), **table)]

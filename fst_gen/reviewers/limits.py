@@ -1,7 +1,8 @@
-"""The two constraints whose acceptors are too wide to compose with a large author."""
+"""The two constraints whose acceptors have too many states to compose with a large author."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,19 +10,25 @@ import numpy as np
 from fst_gen.arrays import Bools, Ints, offsets_of, row_sums
 from fst_gen.errors import FstGenError
 from fst_gen.labels import BOUNDARY
-from fst_gen.machine.lattice import START, Lattice
-from fst_gen.machine.product import Acceptor
-from fst_gen.machine.semiring import TROPICAL
-from fst_gen.machine.sweep import Table, totals
+from fst_gen.machine.acceptor import Acceptor
+from fst_gen.machine.lattice import Lattice
+from fst_gen.machine.semiring import COUNTING, TROPICAL
+from fst_gen.machine.sweep import least, totals
+from fst_gen.machine.table import Table
 from fst_gen.measures.copying import run_hash, word_runs
-from fst_gen.reviewers.base import Repertoire, WideReviewer
-from fst_gen.text.output import Text
+from fst_gen.repertoire import Repertoire
+from fst_gen.reviewers.kinds.base import LazyConstraint
+from fst_gen.text.passage import Passage
+from fst_gen.text.prose import render
 from fst_gen.text.tokens import QUOTE, SPACE_AFTER, SPACE_BEFORE
 from fst_gen.text.vocabulary import Vocabulary
 
+_Typed = tuple[int, bool, bool]
+"""The characters so far, whether a space may come next, and whether a quote is open."""
+
 
 @dataclass(frozen=True)
-class MaxChars(WideReviewer):
+class MaxChars(LazyConstraint):
     """The printed text has at most this many characters."""
 
     limit: int
@@ -34,38 +41,32 @@ class MaxChars(WideReviewer):
     def acceptor(self, author: Repertoire) -> "_CharCounter":
         return _CharCounter(author.vocabulary, self.limit)
 
-    def passes(self, acceptor: Acceptor[Any], text: Text) -> Bools:
-        return np.fromiter(map(len, text.lines), int) <= self.limit
+    def passes(self, acceptor: Acceptor[Any], texts: Passage) -> Bools:
+        return np.fromiter(map(len, render(texts)), int) <= self.limit
 
     def lookahead(
         self, vocabulary: Vocabulary, lattice: Lattice, *, by_length: bool
-    ) -> Callable[[tuple[int, bool, bool], int, int], bool]:
+    ) -> Callable[[_Typed, int, int], bool]:
         """Compares the characters left with the fewest that can finish: a tropical sweep."""
-        in_chars = lattice.with_cost(_fewest_chars(vocabulary, lattice).astype(float))
-        table = Table(in_chars, TROPICAL) if by_length else None
-        fewest = None if by_length else totals(in_chars, TROPICAL)
+        chars = _fewest_chars(vocabulary, lattice)
+        if by_length:
+            return partial(self._fits, Table(lattice.with_cost(chars.astype(float)), TROPICAL))
+        return partial(self._fits, Table.of_totals(lattice, TROPICAL, least(lattice, chars)))
 
-        def may_finish(memory: tuple[int, bool, bool], state: int, remaining: int) -> bool:
-            if table is not None:
-                table.extend(remaining)
-                return bool(memory[0] + table.rows[remaining + 1, state] <= self.limit)
-            return fewest is None or bool(memory[0] + fewest[state] <= self.limit)
+    def _fits(self, fewest: Table, memory: _Typed, state: int, remaining: int) -> bool:
+        fewest.extend(remaining)
+        return bool(memory[0] + fewest.rows[remaining + 1, state] <= self.limit)
 
-        return may_finish
-
-    @staticmethod
-    def fewest(vocabulary: Vocabulary, lattice: Lattice) -> int:
-        """The characters of the lattice's shortest text."""
-        fewest = totals(lattice.with_cost(1.0 * _fewest_chars(vocabulary, lattice)), TROPICAL)
-        return 0 if fewest is None else int(fewest[START])
+    def explain(self, repertoire: Repertoire) -> str:
+        lattice = repertoire.printed()
+        fewest = least(lattice, _fewest_chars(repertoire.vocabulary, lattice))[lattice.starts[0]]
+        return f"the shortest has {fewest:.0f} characters. Raise the limit."
 
     def __str__(self) -> str:
         return f"--max-chars {self.limit}"
 
 
-class _CharCounter(Acceptor[tuple[int, bool, bool]]):
-    """Remembers the characters so far, whether a space may come next, and if a quote is open."""
-
+class _CharCounter(Acceptor[_Typed]):
     start = (0, False, False)
 
     def __init__(self, vocabulary: Vocabulary, limit: int) -> None:
@@ -73,9 +74,7 @@ class _CharCounter(Acceptor[tuple[int, bool, bool]]):
         self.sizes = vocabulary.sizes.tolist()
         self.spacing = vocabulary.spacing.tolist()
 
-    def step(
-        self, memory: tuple[int, bool, bool], label: int
-    ) -> tuple[tuple[int, bool, bool], float] | None:
+    def step(self, memory: _Typed, label: int) -> tuple[_Typed, float] | None:
         chars, may_space, in_quote = memory
         spacing = self.spacing[label]
         if spacing == QUOTE:
@@ -93,7 +92,7 @@ def _fewest_chars(vocabulary: Vocabulary, lattice: Lattice) -> Ints:
     spoken = lattice.run_size > 0
     space_after = vocabulary.spacing[labels] & SPACE_AFTER > 0
     always_spaced = np.ones(lattice.states, bool)
-    always_spaced[START] = False
+    always_spaced[lattice.starts] = False
     always_spaced[lattice.target[spoken][~space_after[offsets[1:][spoken] - 1]]] = False
     before, after = lattice.source[~spoken], lattice.target[~spoken]
     while (spreading := always_spaced[after] & ~always_spaced[before]).any():
@@ -105,7 +104,7 @@ def _fewest_chars(vocabulary: Vocabulary, lattice: Lattice) -> Ints:
 
 
 @dataclass(frozen=True)
-class MaxCopy(WideReviewer):
+class MaxCopy(LazyConstraint):
     """No more than this many words in a row stand in a row in one sentence of the source."""
 
     limit: int
@@ -120,6 +119,14 @@ class MaxCopy(WideReviewer):
                 f"{self}: {author.name} has no source text to copy from. Drop the option."
             )
         return _CopyWatcher(author.vocabulary, author.source, self.limit)
+
+    def explain(self, repertoire: Repertoire) -> str:
+        if (counts := totals(repertoire.lattice, COUNTING)) is None:
+            return ""
+        return (
+            f"only {counts[repertoire.lattice.starts[0]]:,} sentences are possible, and all of "
+            "them copy more than that. Lower --order, raise --max-copy, or add text."
+        )
 
     def __str__(self) -> str:
         return f"--max-copy {self.limit}"

@@ -1,19 +1,18 @@
 """A writer's or a style's norms together: what `--like` names."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fst_gen.errors import FstGenError, did_you_mean
-from fst_gen.measures.diversity import BIN_SIZE, check_bin_size
-from fst_gen.measures.lengths import LengthModel
-from fst_gen.measures.lexicons import built_in, rate_names, rate_per_thousand
-from fst_gen.reviewers.base import Repertoire, Reviewer
-from fst_gen.reviewers.diversity import Diversity
-from fst_gen.reviewers.length import Blend, LengthHistogram, LengthNorm
-from fst_gen.reviewers.phrases import PhraseLengths
-from fst_gen.reviewers.rates import Rate
+from fst_gen.measures.diversity import check_bin_size
+from fst_gen.options import MATCHED
+from fst_gen.reviewers.kinds.base import AnyAuthor, Reviewer
+from fst_gen.reviewers.kinds.length_norm import Blend, LengthNorm
+from fst_gen.reviewers.norms_file import Measurement, from_json, module_of, to_json
 from fst_gen.text.files import PathLike, write_text
 from fst_gen.text.passage import Passage
 from fst_gen.text.tokens import Tokenizer
@@ -21,8 +20,9 @@ from fst_gen.text.tokens import Tokenizer
 if TYPE_CHECKING:
     import pynini
 
-KINDS = ("length", "diversity", "rates", "phrases")
-_MIN_WORDS_FOR_RATES = 200
+log = logging.getLogger("fst_gen")
+
+_STYLES = Path(__file__).parent.parent / "data" / "styles"
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,29 +32,35 @@ class Norms(Reviewer):
     name: str
     tokenizer: Tokenizer | None  # None if the figures suit any
     kinds: Mapping[str, Callable[[], Sequence[Reviewer]]]
+    _measured: dict[str, Sequence[Reviewer]] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def of(
-        cls,
-        text: Passage,
-        name: str,
-        *,
-        length_model: LengthModel = "empirical",
-        bin_size: int = BIN_SIZE,
-        keep_closed_class: bool = False,
-        lexicons: Mapping[str, Sequence[str]] | None = None,
-    ) -> "Norms":
-        check_bin_size(bin_size)
-        length = LengthHistogram.of(text.sentence_lengths, length_model, name)
-        kinds: dict[str, Callable[[], Sequence[Reviewer]]] = {
-            "length": lambda: [length],
-            "diversity": lambda: [
-                Diversity.of(text, name, bin_size=bin_size, keep_closed_class=keep_closed_class)
-            ],
-            "rates": lambda: _rates_of(text, name, lexicons or {}),
-            "phrases": lambda: [PhraseLengths.of(text, name)],
-        }
-        return cls(name, text.vocabulary.tokenizer, {k: cache(make) for k, make in kinds.items()})
+    def of(cls, text: Passage, name: str, how: Measurement | None = None) -> "Norms":
+        how = how or Measurement()
+        check_bin_size(how.bin_size)
+        kinds = {kind: partial(_measure, kind, text, name, how) for kind in MATCHED}
+        norms = cls(name, text.vocabulary.tokenizer, kinds)
+        norms.matching()  # a text that has not even the usual norm is refused at once
+        return norms
+
+    @classmethod
+    def from_json(cls, text: str, name: str) -> "Norms":
+        tokenizer, kinds = from_json(text, name)
+        return cls(name, tokenizer, {kind: partial(list, found) for kind, found in kinds.items()})
+
+    def of_kind(self, kind: str) -> Sequence[Reviewer]:
+        if kind not in self._measured:
+            self._measured[kind] = self.kinds[kind]()
+        return self._measured[kind]
+
+    def measurable(self, *, telling: bool = False) -> Iterator[Reviewer]:
+        """The reviewers of every kind that the text is long enough for."""
+        for kind in self.kinds:
+            try:
+                yield from self.of_kind(kind)
+            except FstGenError as error:
+                if telling:
+                    log.warning("The reviewer has no norm for %s. %s", kind, error)
 
     def matching(self, match: str | Iterable[str] | None = None) -> list[Reviewer]:
         """The reviewers of the given kinds. By default: length, or whatever a style has."""
@@ -63,14 +69,16 @@ class Norms(Reviewer):
             named = ["length"] if "length" in self.kinds else self.kinds
         kinds = list(dict.fromkeys(kind.strip().lower() for kind in named))
         for kind in set(kinds) - {"all", *self.kinds}:
-            problem = f"{self.name} has no such norm" if kind in KINDS else "there is no such norm"
+            problem = (
+                f"{self.name} has no such norm" if kind in MATCHED else "there is no such norm"
+            )
             raise FstGenError(
                 f"--match {kind}: {problem}.{did_you_mean(kind, self.kinds)} "
                 f"Choose from {', '.join(self.kinds)} or all."
             )
         if "all" in kinds:
             kinds = list(self.kinds)
-        return [reviewer for kind in kinds for reviewer in self.kinds[kind]()]
+        return [reviewer for kind in kinds for reviewer in self.of_kind(kind)]
 
     @property
     def length(self) -> LengthNorm:
@@ -79,10 +87,11 @@ class Norms(Reviewer):
         return norm
 
     def to_fst(
-        self, author: Repertoire, *, lam: float = 0.0, blend: Blend = "exact"
+        self, author: AnyAuthor, *, lam: float = 0.0, blend: Blend = "exact"
     ) -> "pynini.Fst":
         """The length reviewer's acceptor; the other norms are not finite-state."""
-        self.check_tokenizer(author.vocabulary.tokenizer, author.name)
+        offer = author.whole()
+        self.check_tokenizer(offer.vocabulary.tokenizer, offer.name)
         return self.length.to_fst(author, lam=lam, blend=blend)
 
     def check_tokenizer(self, tokenizer: Tokenizer, author: str) -> None:
@@ -95,28 +104,28 @@ class Norms(Reviewer):
     def facts(self) -> dict[str, object]:
         """What `fst-gen info` shows."""
         facts: dict[str, object] = {"reviewer": self.name, "tokenizer": self.tokenizer or "any"}
-        for kind, reviewers in self.kinds.items():
-            facts[kind] = "; ".join(reviewer.summary() for reviewer in reviewers())
+        for kind in self.kinds:
+            facts[kind] = "; ".join(reviewer.summary() for reviewer in self.of_kind(kind))
         return facts
 
     def save(self, path: PathLike) -> None:
         """Write a reviewer file with every norm that can be measured."""
-        from fst_gen.reviewers.norms_file import to_json  # which needs this class
-
-        write_text(path, to_json(self))
+        write_text(path, to_json(self.tokenizer, self.measurable(telling=True)))
 
     def __str__(self) -> str:
         return f"--like {self.name}"
 
 
-def _rates_of(text: Passage, name: str, lexicons: Mapping[str, Sequence[str]]) -> list[Rate]:
-    if (words := text.word_counts.sum()) < _MIN_WORDS_FOR_RATES:
-        raise FstGenError(
-            f"{name}: too short to fit rates. It has {words} words; "
-            f"use {_MIN_WORDS_FOR_RATES} or more, or state each --rate."
-        )
-    lists = {**{listed: built_in(listed) for listed in rate_names()}, **lexicons}
-    return [
-        Rate(listed, round(rate_per_thousand(text, entries) or 0, 4), lexicons.get(listed))
-        for listed, entries in lists.items()
-    ]
+def _measure(kind: str, text: Passage, name: str, how: Measurement) -> list[Reviewer]:
+    return module_of(kind).measure(text, name, how)
+
+
+def style_names() -> list[str]:
+    return sorted({path.name.partition(".")[0] for path in _STYLES.glob("*.json")})
+
+
+def built_in_style(name: str, tokenizer: Tokenizer) -> Norms:
+    """`natural` figures serve `lines` too, since both count words."""
+    paper = _STYLES / f"{name}.paper.json"
+    path = paper if tokenizer == "paper" and paper.exists() else _STYLES / f"{name}.json"
+    return replace(Norms.from_json(path.read_text("utf-8"), name), tokenizer=tokenizer)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,10 @@ from fst_gen.arrays import Floats
 from fst_gen.errors import FstGenError
 from fst_gen.measures.lengths import distance, moments
 from fst_gen.measures.phrases import LONGEST_PHRASE, phrase_histogram, phrase_lengths
-from fst_gen.reviewers.base import Context, FeatureReviewer, Finding
+from fst_gen.measures.stats import phrase_figures
+from fst_gen.reviewers.kinds.base import Reviewer
+from fst_gen.reviewers.kinds.features import Context, FeatureReviewer, Finding
+from fst_gen.reviewers.norms_file import Measurement, dense, sparse
 from fst_gen.text.passage import Passage
 
 _MIN_PHRASES = 20
@@ -20,6 +24,7 @@ class PhraseLengths(FeatureReviewer):
     """`counts` are of phrases of 1, 2, ... words; the sixth takes in all longer ones."""
 
     counts: Sequence[float]
+    adds_up = True
     most_candidates = 32  # the chunker is slow
 
     def __post_init__(self) -> None:
@@ -30,16 +35,6 @@ class PhraseLengths(FeatureReviewer):
             raise FstGenError(
                 f"Phrase lengths need up to {LONGEST_PHRASE} counts, 0 or more and not all 0."
             )
-
-    @classmethod
-    def of(cls, text: Passage, name: str) -> "PhraseLengths":
-        counts = phrase_histogram(text)
-        if sum(counts) < _MIN_PHRASES:
-            raise FstGenError(
-                f"{name}: too short to fit phrase lengths. It has {sum(counts)} noun phrases; "
-                f"use a text with {_MIN_PHRASES} or more."
-            )
-        return cls(counts)
 
     def targets(self) -> dict[str, float]:
         counts = [*self.counts, *[0] * LONGEST_PHRASE][:LONGEST_PHRASE]
@@ -56,5 +51,27 @@ class PhraseLengths(FeatureReviewer):
     def summary(self) -> str:
         return f"mean {moments(np.array([0, *self.counts]))[0]:.2f} words"
 
+    def figures(self) -> dict[str, Any]:
+        return phrase_figures(self.counts)
+
+    def to_json(self) -> dict[str, dict[str, Any]]:
+        return {"phrases": sparse([0, *self.counts])}
+
     def __str__(self) -> str:
         return "--match phrases"
+
+
+def measure(text: Passage, name: str, how: Measurement) -> list[Reviewer]:
+    counts = phrase_histogram(text)
+    if sum(counts) < _MIN_PHRASES:
+        raise FstGenError(
+            f"{name}: too short to fit phrase lengths. It has {sum(counts)} noun phrases; "
+            f"use a text with {_MIN_PHRASES} or more."
+        )
+    return [PhraseLengths(counts)]
+
+
+def read(tables: dict[str, Any], name: str) -> list[Reviewer]:
+    if "phrases" not in tables:
+        return []
+    return [PhraseLengths(dense(tables.pop("phrases"), LONGEST_PHRASE)[1:])]

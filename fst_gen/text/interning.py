@@ -8,7 +8,7 @@ from itertools import chain, count
 
 import numpy as np
 
-from fst_gen.arrays import Bools, Ints, offsets_of, ranges
+from fst_gen.arrays import Bools, Ints, Ragged, offsets_of
 from fst_gen.labels import RESERVED
 from fst_gen.progress import progress
 
@@ -54,10 +54,8 @@ class Chunks:
         runs = list(map(split, self.distinct))
         sizes = np.fromiter(map(len, runs), np.int64, len(runs))
         pool = np.fromiter(map(forms.__getitem__, chain.from_iterable(runs)), np.int32)
-        starts = offsets_of(sizes)
-        return np.concatenate(
-            [pool.take(ranges(starts.take(o), sizes.take(o))) for o in self.order]
-        )
+        spelling = Ragged(pool, offsets_of(sizes))
+        return np.concatenate([spelling.take(chunks).values for chunks in self.order])
 
 
 def _slices(text: str) -> Iterator[str]:

@@ -7,9 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from fst_gen.arrays import Ints, offsets_of, ranges, row_sums
-from fst_gen.labels import BOUNDARY, RESERVED
-from fst_gen.text.tokens import split_tokens
+from fst_gen.labels import BOUNDARY
 from fst_gen.text.vocabulary import Vocabulary
+
+SlotSpan = tuple[str, int, int]
+"""A field, and where its value starts and ends in a string."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,26 +101,10 @@ class Passage:
 
     @cached_property
     def _spelled_out(self) -> "Passage":
-        tokenizer = self.vocabulary.tokenizer
-        numbers: dict[str, int] = {}
-        runs = [
-            [
-                numbers.setdefault(t, len(numbers) + len(RESERVED))
-                for t in split_tokens(v, tokenizer)
-            ]
-            for v in self.vocabulary.tokens
-        ]
-        runs[BOUNDARY] = [BOUNDARY]
-        run_sizes = np.array([len(run) for run in runs])
-        pool = np.array([label for run in runs for label in run], np.int32)
-        sizes = run_sizes[self.labels]
-        moved_to = offsets_of(sizes)
-        return Passage(
-            Vocabulary.of(list(numbers), tokenizer),
-            pool[ranges(offsets_of(run_sizes)[self.labels], sizes)],
-            moved_to[self.offsets],
-            None if self.spans is None else moved_to[self.spans],
-        )
+        spelling, vocabulary = self.vocabulary.in_tokens
+        spelled = spelling.take(self.labels)
+        spans = None if self.spans is None else spelled.offsets[self.spans]
+        return Passage(vocabulary, spelled.values, spelled.offsets[self.offsets], spans)
 
 
 def _sentence_offsets(labels: Ints) -> Ints:

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from fst_gen.errors import FstGenError
+from fst_gen.storable import Storable
 from fst_gen.text.files import read_text
 from fst_gen.text.numbers import marks_shown
 
@@ -34,7 +35,7 @@ _ROWS_SEARCHED_FOR_HEADER = 30
 
 
 @dataclass(frozen=True)
-class Records:
+class Records(Storable):
     """Records in their given order, each with its place for messages: "towns.csv:7"."""
 
     source: str
@@ -115,7 +116,10 @@ def as_list(value: Value) -> list[Value]:
 def strings_in(value: Value) -> Iterator[str]:
     """The texts in a value, however deep. A cell that holds a list gives itself and its items."""
     if isinstance(value, str):
-        yield from dict.fromkeys([value, *map(str, as_list(value))]) if value else ()
+        is_list = ";" in value or "\n" in value
+        yield from (
+            dict.fromkeys([value, *map(str, as_list(value))]) if is_list else filter(None, [value])
+        )
     else:
         for inner in value.values() if isinstance(value, dict) else value:
             yield from strings_in(inner)

@@ -6,15 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from fst_gen.arrays import Bools, Ints
+from fst_gen.arrays import Bools, Ints, Ragged
 from fst_gen.labels import BOUNDARY, RESERVED
+from fst_gen.storable import Storable
 from fst_gen.text import tokens as rules
 from fst_gen.text.tokens import Tokenizer
 from fst_gen.text.typecase import Typecase
 
 
 @dataclass(frozen=True, eq=False)
-class Vocabulary:
+class Vocabulary(Storable):
     """Labels 0 and 1 are reserved. Two labels share a token if they are spaced differently.
 
     Unless `atomic`, a label may stand for several tokens, as the slot value "Burger King" does.
@@ -76,6 +77,26 @@ class Vocabulary:
         if self.atomic:
             return [(rules.fold(token),) if token else () for token in self.tokens]
         return [rules.folded_tokens(token, self.tokenizer) for token in self.tokens]
+
+    @cached_property
+    def labels_with(self) -> dict[str, list[int]]:
+        """For each folded token, the labels that hold it."""
+        found: dict[str, list[int]] = {}
+        for label, pieces in enumerate(self.pieces):
+            for token in pieces:
+                found.setdefault(token, []).append(label)
+        return found
+
+    @cached_property
+    def in_tokens(self) -> tuple[Ragged, "Vocabulary"]:
+        """Each label as labels of single tokens, however they are spaced; and their vocabulary."""
+        numbers: dict[str, int] = {}
+        runs = [
+            [numbers.setdefault(token, len(numbers) + len(RESERVED)) for token in tokens]
+            for tokens in (rules.split_tokens(value, self.tokenizer) for value in self.tokens)
+        ]
+        runs[BOUNDARY] = [BOUNDARY]
+        return Ragged.of(runs), Vocabulary.of(list(numbers), self.tokenizer)
 
     @cached_property
     def fold_index(self) -> dict[str, int]:

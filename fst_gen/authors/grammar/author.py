@@ -1,30 +1,35 @@
 """A grammar and its records as a document author."""
 
-import math
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from fst_gen.arrays import Ints
-from fst_gen.authors.document import DocumentAuthor, Drafts
+from fst_gen.authors.base import Author
+from fst_gen.authors.drafts import Drafts
 from fst_gen.authors.grammar.checks import check_fields, check_rules, fields_read
-from fst_gen.authors.grammar.filling import fill
+from fst_gen.authors.grammar.filling import Filling, fill
+from fst_gen.authors.grammar.guards import Batch, Condition, Usage, written
 from fst_gen.authors.grammar.parser import parse
-from fst_gen.authors.grammar.questions import Batch, Question, Usage, written
-from fst_gen.authors.grammar.sharing import Survey, share
+from fst_gen.authors.grammar.sharing import shared
 from fst_gen.authors.grammar.syntax import Each, Grammar, Slot
 from fst_gen.authors.grammar.template import Facts, Template, expand
 from fst_gen.errors import FstGenError
-from fst_gen.machine.lattice import FINAL
+from fst_gen.machine.product import Product
+from fst_gen.machine.search import search
 from fst_gen.machine.semiring import TROPICAL
-from fst_gen.machine.sweep import totals
+from fst_gen.machine.sweep import least
+from fst_gen.machine.table import Table
 from fst_gen.text.records import Records
 from fst_gen.text.tokens import Tokenizer
 
 
-class GrammarAuthor(DocumentAuthor):
-    """Says each record in every way that the grammar allows."""
+class GrammarAuthor(Author):
+    """Says each record in every way that the grammar allows, or one text if it has no records."""
+
+    ambiguous = writes_documents = True
 
     def __init__(self, grammar: Grammar, records: Records | None, tokenizer: Tokenizer) -> None:
         self.grammar, self.records, self.name = grammar, records, grammar.source
@@ -58,6 +63,17 @@ class GrammarAuthor(DocumentAuthor):
     def tokenizer(self) -> Tokenizer:
         return self._tokenizer
 
+    @property
+    def rows(self) -> int:
+        return len(self.records) if self.records else 1
+
+    def place(self, row: int) -> str:
+        """What to call one document in a message."""
+        return self.records.places[row] if self.records else self.name
+
+    def __repr__(self) -> str:
+        return f"<document author {self.name}>"
+
     def facts(self) -> dict[str, object]:
         return {
             "author": self.name,
@@ -74,32 +90,41 @@ class GrammarAuthor(DocumentAuthor):
         printed = {slot.path[0] for slot in items + lists if isinstance(slot, Slot)}
         return frozenset(field for field in fields_read(self.grammar) if field in printed)
 
-    def drafts(self, rows: Ints, *, stand_ins: bool) -> Drafts:
-        return self._drafts(rows, stand_ins)[0]
+    def offer(self, rows: Ints, *, stand_ins: bool = False) -> Drafts:
+        _, filling, product = self._shared(rows, stand_ins)
+        lattice = product.lattice.folded()
+        return Drafts(
+            self.name,
+            filling.vocabulary,
+            lattice,
+            spans=filling.spans,
+            own=lattice,
+            data=self.records,
+            rows=rows,
+            slot_of=filling.slot_of,
+            values=filling.values,
+        )
 
     def unsaid(self, rows: Ints) -> dict[str, Ints]:
         """For each field, the rows that have it, and have a text that does not state it."""
-        drafts, survey, origin = self._drafts(rows, stand_ins=True)
-        lattice, batch = drafts.lattice, self._batch(rows)
-        found = {}
+        template, _, product = self._shared(rows, stand_ins=True)
+        lattice, batch, found = product.lattice, self._batch(rows), {}
         for field in self.records.fields if self.records else ():
-            states = [any(path[0] == field for path in arc.states) for arc in survey.arcs]
-            mentions = np.array([*states, False], float)[origin]
-            fewest = totals(lattice.with_cost(mentions), TROPICAL)
-            assert fewest is not None
-            is_silent = fewest[drafts.starts(lattice)] == 0
-            found[field] = rows[is_silent & batch.answers(Question((field,)))]
+            states = np.array([any(path[0] == field for path in said) for said in template.stated])
+            is_silent = least(lattice, states[product.origin])[lattice.starts] == 0
+            found[field] = rows[is_silent & batch.answers(Condition((field,)))]
         return found
 
-    def _drafts(self, rows: Ints, stand_ins: bool) -> tuple[Drafts, Survey, Ints]:
+    def _shared(self, rows: Ints, stand_ins: bool) -> tuple[Template, Filling, Product]:
         batch = self._batch(rows)
         facts, which = self._facts_to_state(batch)
         template, starts = self._template(facts, batch)
-        survey = Survey(template, batch, fill(template.words, batch, self.tokenizer), stand_ins)
-        drafts, origin = share(template, survey, starts[which], rows)
-        for row in rows[drafts.starts(drafts.lattice) < 0]:
+        template = replace(template, lattice=replace(template.lattice, starts=starts[which]))
+        filling = fill(template.words, batch, self.tokenizer)
+        product = shared(template, batch, filling, stand_ins=stand_ins)
+        for row in rows[~product.lattice.has_path]:
             raise self._no_wording(int(row))
-        return drafts, survey, origin
+        return template, filling, product
 
     def _batch(self, rows: Ints) -> Batch:
         return Batch(self.records or Records(self.name, [{}], [self.name]), rows, self._usage)
@@ -107,7 +132,7 @@ class GrammarAuthor(DocumentAuthor):
     def _facts_to_state(self, batch: Batch) -> tuple[list[Facts], Ints]:
         """The sets of `once:` facts that records have, and which set each record has."""
         once = [fact.path for fact in self.grammar.once]
-        given = [batch.answers(Question(path)).tolist() for path in once]
+        given = [batch.answers(Condition(path)).tolist() for path in once]
         numbers: dict[tuple[bool, ...], int] = {}
         patterns = zip(*given, strict=True) if once else [()] * len(batch)
         which = np.array([numbers.setdefault(pattern, len(numbers)) for pattern in patterns])
@@ -120,29 +145,28 @@ class GrammarAuthor(DocumentAuthor):
             self._with_stops, self._expanded = self._with_stops | more, None
         if self._usage.lists or not self._expanded or not self._expanded[0].keys() >= set(facts):
             template = expand(self.grammar, facts, batch.longest_list, self._with_stops)
-            self._expanded = dict(zip(facts, template.starts, strict=True)), template
+            self._expanded = dict(zip(facts, template.lattice.starts, strict=True)), template
         starts, template = self._expanded
         return template, np.array([starts[unsaid] for unsaid in facts])
 
     def _no_wording(self, row: int) -> FstGenError:
-        """Explains a record with no text, by the path on which it fails the fewest questions."""
+        """Explains a record with no text, by the path on which it fails the fewest conditions."""
         batch = self._batch(np.array([row]))
         (facts,), _ = self._facts_to_state(batch)
         once = [fact.path for fact in self.grammar.once]
         supposed = [facts, *(facts | {path} for path in once), frozenset(once)]
         template = expand(self.grammar, supposed, batch.longest_list)
-        questions = dict.fromkeys(q for arc in template.arcs for q in arc.questions)
-        fails = {question: not batch.answers(question)[0] for question in questions}
-        failed: dict[int, list[Question]] = {FINAL: []}
-        for arc in template.arcs:
-            here = [q for q in arc.questions if fails[q] and q.test != "takes an"]
-            onward = list(dict.fromkeys(here + failed[arc.target]))
-            if len(onward) < (len(failed[arc.source]) if arc.source in failed else math.inf):
-                failed[arc.source] = onward
-        nearest = min((failed[s] for s in template.starts if s in failed), key=len, default=[])
+        guards = dict.fromkeys(guard for guards in template.guards for guard in guards)
+        failing = {g for g in guards if g.test != "takes an" and not batch.answers(g)[0]}
+        failed = [[guard for guard in guards if guard in failing] for guards in template.guards]
+        lattice = template.lattice.with_cost(np.array([len(set(some)) for some in failed], float))
+        fewest = least(lattice, lattice.cost)
+        start = lattice.starts[fewest[lattice.starts].argmin()]
+        paths = search(Table.of_totals(lattice, TROPICAL, fewest), start, {0: 0.0})
+        nearest = [guard for arc in next(paths, []) for guard in failed[arc]]
 
         causes = []
-        for path in dict.fromkeys(path for question in nearest for path in question.paths):
+        for path in dict.fromkeys(path for condition in nearest for path in condition.paths):
             value = batch.column(path).values[0]
             if self.records and path[0] not in self.records.fields:
                 causes.append(f"no record has a field {path[0]}")

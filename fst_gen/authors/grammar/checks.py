@@ -14,7 +14,7 @@ from fst_gen.authors.grammar.syntax import (
     Item,
     Rule,
     Slot,
-    reachable_calls,
+    reachable_items,
     slots,
     stated,
     wordings,
@@ -105,7 +105,9 @@ class _Recursion:
 
 def unused_rules(grammar: Grammar) -> list[Rule]:
     """The rules that the first rule never leads to."""
-    used = {call.name for call in reachable_calls(grammar.start.body, grammar.rules)}
+    used = {
+        i.name for i in reachable_items(grammar.start.body, grammar.rules) if isinstance(i, Call)
+    }
     return [rule for rule in list(grammar.rules.values())[1:] if rule.name not in used]
 
 

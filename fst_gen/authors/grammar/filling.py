@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from fst_gen.arrays import Ints
-from fst_gen.authors.document import SlotSpan
-from fst_gen.authors.grammar.questions import Batch, written
+from fst_gen.authors.grammar.guards import Batch, written
 from fst_gen.authors.grammar.spelling import Blank, Word, capitalised
 from fst_gen.authors.grammar.template import FIRST_WORD
 from fst_gen.labels import RESERVED
+from fst_gen.text.passage import SlotSpan
 from fst_gen.text.records import FieldPath, Value
 from fst_gen.text.tokens import SPACE_AFTER, SPACED, Tokenizer
 from fst_gen.text.vocabulary import Vocabulary
@@ -20,7 +20,6 @@ class Filling:
     """The template's labels keep their numbers. A slot is a word that has a blank in it."""
 
     vocabulary: Vocabulary
-    first_entrance: int  # from here on, labels are unprinted and free to be entrances
     slot_of: Ints  # [labels]: for a slot and each of its values, a row of `values`; else -1
     values: Ints  # [slots, records]: labels
     paths: list[tuple[FieldPath, ...]]  # [slots]: what each reads
@@ -28,7 +27,7 @@ class Filling:
 
 
 def fill(words: list[Word], batch: Batch, tokenizer: Tokenizer) -> Filling:
-    """A label for each word, for each value of each slot, and for each record's entrance."""
+    """A label for each word, and for each value of each slot."""
     marks = FIRST_WORD - len(RESERVED)
     tokens, spaced = [""] * marks, [False] * marks
     slot_of = [-1] * FIRST_WORD
@@ -53,11 +52,8 @@ def fill(words: list[Word], batch: Batch, tokenizer: Tokenizer) -> Filling:
             slot_of.append(slot)
 
     spacing = [SPACED if has_space else SPACE_AFTER for has_space in spaced]
-    vocabulary = Vocabulary.of(
-        tokens + [""] * len(batch), tokenizer, spacing=spacing + [0] * len(batch), atomic=False
-    )
-    slot_of_label = np.array(slot_of + [-1] * len(batch))
-    return Filling(vocabulary, len(slot_of), slot_of_label, values, paths, spans)
+    vocabulary = Vocabulary.of(tokens, tokenizer, spacing=spacing, atomic=False)
+    return Filling(vocabulary, np.array(slot_of), values, paths, spans)
 
 
 def _filled(

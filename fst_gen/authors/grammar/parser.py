@@ -7,7 +7,7 @@ from typing import Any
 
 import lark
 
-from fst_gen.authors.grammar.questions import CONTROL
+from fst_gen.authors.grammar.guards import CONTROL
 from fst_gen.authors.grammar.syntax import (
     AnyOrder,
     Call,

@@ -79,6 +79,11 @@ class Pen:
             text, self.capital = capitalised(text) if self.capital else text, False
         self.pieces.append(Literal(text, escaped=True) if literal.escaped else text)
 
+    def silence_stop(self, value_has_one: bool) -> None:
+        """After "Acme Inc.", the grammar's own full stop ends the sentence but is not printed."""
+        self.pieces += [Sign.SILENT] * value_has_one
+        self.last_value = ()
+
     def blank(self, path: FieldPath, *, may_end_in_stop: bool) -> None:
         self.pieces.append(Blank(path, self.capital))
         self.capital, self.last_value = False, path if may_end_in_stop else ()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from fst_gen.errors import FstGenError
 from fst_gen.text.records import FieldPath
@@ -24,7 +24,7 @@ class Place:
         return FstGenError(f"{self}: {message}")
 
 
-class Sign(Enum):
+class Sign(IntEnum):
     """Items that have no content of their own."""
 
     SPACE = auto()
@@ -153,16 +153,15 @@ def descend(item: Item) -> Iterator[Item]:
             yield from descend(inner)
 
 
-def reachable_calls(item: Item, rules: Mapping[str, Rule]) -> set[Call]:
-    """The calls in the item, and in every rule that it leads to."""
-    calls: set[Call] = set()
-    unread = [item]
+def reachable_items(item: Item, rules: Mapping[str, Rule]) -> Iterator[Item]:
+    """The items within an item, and within every rule that it leads to."""
+    called, unread = set(), [item]
     while unread:
         for inner in descend(unread.pop()):
-            if isinstance(inner, Call) and inner not in calls:
-                calls.add(inner)
+            yield inner
+            if isinstance(inner, Call) and inner.name not in called:
+                called.add(inner.name)
                 unread.append(rules[inner.name].body)
-    return calls
 
 
 def slots(item: Item) -> tuple[Slot, ...]:

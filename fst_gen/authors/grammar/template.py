@@ -1,21 +1,25 @@
-"""A grammar expanded into an acyclic graph that holds for any record, without listing paths.
+"""A grammar expanded into an acyclic graph that holds for any record, without listing its paths.
 
-States are the grammar's choices. An arc carries the words up to the next choice, with blanks for
-values, and the questions that a record must pass to take it.
+A state is a point at which the grammar has a choice: a continuation, with the little that must be
+remembered of the text before it. An arc reads one branch as far as the next choice. It carries the
+words, with blanks for values, and the guards that a record must pass to take it.
 """
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fst_gen.authors.document import CLOSE_PHRASE, OPEN_PHRASE
-from fst_gen.authors.grammar.agenda import Agenda, Branch, Picks, Planner
-from fst_gen.authors.grammar.questions import Question
+import numpy as np
+
+from fst_gen.arrays import Ragged, offsets_of
+from fst_gen.authors.grammar.continuations import Branch, Continuation, Picks, Planner
+from fst_gen.authors.grammar.guards import Condition
 from fst_gen.authors.grammar.spelling import Pen, Piece, Word, spell
 from fst_gen.authors.grammar.syntax import Call, Each, Grammar, Guard, Literal, Sign, Slot, stated
 from fst_gen.errors import TooLargeError
-from fst_gen.labels import BOUNDARY
-from fst_gen.machine.lattice import FINAL
+from fst_gen.labels import BOUNDARY, CLOSE_PHRASE, OPEN_PHRASE
+from fst_gen.machine.lattice import FINAL, Lattice
 from fst_gen.text.records import FieldPath
 
 MAX_ARCS = 100_000
@@ -23,36 +27,36 @@ MAX_ITEMS_READ = 1_000_000
 FIRST_WORD = CLOSE_PHRASE + 1
 
 Facts = frozenset[FieldPath]
+_READS_RECORD, _TAKES_NO_CHOICE = (Slot, Guard, Each), (Sign, Literal, Slot, Guard)
 _UNPRINTED = {None: BOUNDARY, Sign.OPEN_PHRASE: OPEN_PHRASE, Sign.CLOSE_PHRASE: CLOSE_PHRASE}
-
-
-class Arc(NamedTuple):
-    source: int
-    target: int
-    weight: float
-    labels: tuple[int, ...]
-    questions: tuple[Question, ...] = ()
-    states: tuple[FieldPath, ...] = ()  # what it tells the reader
 
 
 @dataclass(frozen=True)
 class Template:
-    """Arcs that lead to FINAL, each listed after all that leave its target."""
-
-    arcs: list[Arc]
-    states: int
-    starts: list[int]  # one for each set of facts; it has no arcs if they cannot be stated
+    lattice: Lattice  # trimmed; its steps are unknown until the blanks are filled
+    guards: list[tuple[Condition, ...]]  # [arcs]
+    stated: list[tuple[FieldPath, ...]]  # [arcs]: what each tells the reader
     words: list[Word]  # the one at index i has the label FIRST_WORD + i
+
+    def all_guards(self) -> Iterator[Condition]:
+        return (guard for guards in dict.fromkeys(self.guards) for guard in guards)
+
+
+class _Arc(NamedTuple):
+    source: int
+    target: int
+    weight: float
+    labels: tuple[int, ...]
+    guards: tuple[Condition, ...] = ()
+    stated: tuple[FieldPath, ...] = ()
 
 
 class _State(NamedTuple):
-    agenda: Agenda | None
-    unsaid: Facts
+    todo: Continuation | None
+    unsaid: Facts  # rather than those said, so that records with other facts share their endings
     picks: Picks = frozenset()
-    pieces: tuple[Piece, ...] = (" ",)
-    capital: bool = False
+    pen: tuple[tuple[Piece, ...], bool, FieldPath] = ((" ",), False, ())  # what it has not settled
     after_boundary: bool = False
-    last_value: FieldPath = ()
 
 
 def expand(
@@ -63,7 +67,6 @@ def expand(
 ) -> Template:
     """The template with a start for each set of `once:` facts that some record has.
 
-    A state remembers the facts still unsaid, not those said, so all starts share their endings.
     Only for the fields `with_stops` does it ask whether a value brings its own full stop.
     """
     return _Expansion(grammar, Planner(grammar, longest_list), with_stops).template(facts)
@@ -71,158 +74,130 @@ def expand(
 
 class _Expansion:
     def __init__(self, grammar: Grammar, planner: Planner, with_stops: Collection[str]) -> None:
-        self._with_stops = with_stops
-        self._planner, self._rule = planner, grammar.start
-        self._rules, self._once = grammar.rules, {slot.path for slot in grammar.once}
+        self._grammar, self._planner, self._with_stops = grammar, planner, with_stops
+        self._once = {slot.path for slot in grammar.once}
         self._numbers: dict[object, int] = {}
-        self._leaving: dict[int, list[Arc]] = {FINAL: []}
-        self._unexpanded: list[tuple[int, _State]] = []
+        self._unexpanded: deque[tuple[int, _State]] = deque()
+        self._arcs: list[_Arc] = []
         self._labels: dict[Word, int] = {}
         self._spelled: dict[tuple[Piece, ...], tuple[int, ...]] = {}
-        self._arcs_tried = self._items_read = 0
+        self._rule, self._branches_read, self._items_read = grammar.start, 0, 0
 
     def template(self, facts: Sequence[Facts]) -> Template:
         whole = self._planner.then((self._rule.body,), (), None)
-        starts = [self._number(("start", unsaid)) for unsaid in facts]
-        for start, unsaid in dict(zip(starts, facts, strict=True)).items():
-            self._follow(start, _State(whole, unsaid), Branch(1, whole, frozenset()))
+        starts = [self._number(_State(whole, unsaid)) for unsaid in facts]
         while self._unexpanded:
-            number, state = self._unexpanded.pop()
-            for branch in self._branches(state):
-                self._follow(number, state, branch)
-        return Template(self._live_arcs(starts), len(self._leaving) + 1, starts, [*self._labels])
+            number, state = self._unexpanded.popleft()
+            for pen, branch in self._branches(state):
+                self._read(number, state, pen, branch)
 
-    def _branches(self, state: _State) -> Iterable[Branch]:
-        assert state.agenda is not None
-        if not isinstance(state.agenda.item, Literal):
-            return self._planner.branches(state.agenda, state.picks)
-        # A full stop after a value is a choice of its own, so that many of them do not multiply.
-        asked = (Question(state.last_value, "ends in a stop", negated=n) for n in (False, True))
-        return [Branch(1, state.agenda, state.picks, (question,)) for question in asked]
+        arcs = sorted(self._arcs, key=lambda arc: arc.source)
+        runs, cost = Ragged.of([arc.labels for arc in arcs]), -np.log([arc.weight for arc in arcs])
+        source, target = np.array([arc[:2] for arc in arcs], np.int64).reshape(-1, 2).T
+        first_arc = offsets_of(np.bincount(source, minlength=FINAL + 1 + len(self._numbers)))
+        columns = np.zeros(len(arcs), np.int32), runs.offsets[:-1], runs.sizes, runs.values
+        graph = Lattice(first_arc, target, cost, cost, *columns, np.array(starts))
+        useful = graph.useful_arcs()
+        arcs = [arcs[arc] for arc in useful.tolist()]
+        guards, said = [arc.guards for arc in arcs], [arc.stated for arc in arcs]
+        return Template(graph.trimmed(useful), guards, said, [*self._labels])
 
     def _number(self, key: object) -> int:
-        if key not in self._numbers:
-            number = self._numbers[key] = len(self._leaving) + 1
-            self._leaving[number] = []
-            if isinstance(key, _State):
-                self._unexpanded.append((number, key))
-        return self._numbers[key]
+        new = FINAL + 1 + len(self._numbers)
+        if (number := self._numbers.setdefault(key, new)) == new and isinstance(key, _State):
+            self._unexpanded.append((number, key))
+        return number
 
-    def _follow(self, source: int, state: _State, branch: Branch) -> None:
-        """Add the arc that reads a branch up to the next choice, unless it repeats a fact."""
-        self._arcs_tried += 1
-        agenda, unsaid = branch.agenda, state.unsaid
-        pen = Pen(state.pieces, state.capital, state.last_value)
-        questions, states = list(branch.questions), []
-        while agenda is not None:
-            self._check_size()
-            item = agenda.item
-            if isinstance(item, Sign):
-                pen.sign(item)
-            elif isinstance(item, Literal):
-                if pen.may_double_stop(item):
-                    if agenda is not state.agenda:
-                        break
-                    if not branch.questions[0].negated:
-                        pen.sign(Sign.SILENT)
-                self._items_read += len(item.text) // 8
-                pen.literal(item)
-            elif isinstance(item, Slot | Guard | Each):
-                if isinstance(item, Slot) and pen.awaits_word:
-                    if not (vowel := _vowel_question(agenda.path(item), questions)):
-                        return self._follow_both(source, state, branch, agenda.path(item))
-                    pen.settle_article(not vowel.negated)
-                if not agenda.done and (fact := stated(item)):
-                    states.append(agenda.path(fact))
-                    if states[-1] in self._once:
-                        if states[-1] not in unsaid:
-                            return None
-                        unsaid = unsaid - {states[-1]}
-                if isinstance(item, Each):
-                    break
-                questions.append(_question(item, agenda))
-                if isinstance(item, Slot):
-                    path = agenda.path(item)
-                    pen.blank(path, may_end_in_stop=path[0] in self._with_stops)
+    def _branches(self, state: _State) -> Iterator[tuple[Pen, Branch]]:
+        """The grammar's own choices or, where spelling depends on a value, the two answers."""
+        assert state.todo is not None
+        if (asked := _spelling_guard(state.todo, Pen(*state.pen))) is None:
+            for branch in self._planner.branches(state.todo, state.picks):
+                yield Pen(*state.pen), branch
+            return
+        for answer in (True, False):
+            pen = Pen(*state.pen)
+            (pen.settle_article if asked.test == "takes an" else pen.silence_stop)(answer)
+            yield pen, Branch(1, state.todo, state.picks, (asked._replace(negated=not answer),))
+
+    def _read(self, source: int, state: _State, pen: Pen, branch: Branch) -> None:
+        """Add the arc for one branch, unless it repeats a `once:` fact or cannot come to one."""
+        self._branches_read += 1
+        todo, unsaid, guards, said = branch.todo, state.unsaid, list(branch.conditions), []
+        while todo is not None and _spelling_guard(todo, pen) is None:
+            item = todo.item
+            self._count(item)
+            if isinstance(item, _READS_RECORD) and not todo.done and (fact := stated(item)):
+                said.append(path := todo.path(fact))
+                if path in self._once and path not in unsaid:
+                    return
+                unsaid -= {path}
+            if isinstance(item, _TAKES_NO_CHOICE):
+                guards += self._write(todo, pen)
+                todo = todo.rest
+            elif (wording := self._planner.opened(todo)) is not None:
+                todo = self._planner.then(wording, todo.scope, todo.rest)
             else:
-                if isinstance(item, Call):
-                    self._rule = self._rules[item.name]
-                if (wording := self._planner.opened(agenda)) is None:
-                    break
-                agenda = self._planner.then(wording, agenda.scope, agenda.rest)
-                continue
-            agenda = agenda.rest
-        if agenda is None and unsaid:
-            return None
-        labels, target = self._arrive(
-            state._replace(unsaid=unsaid, picks=branch.picks), agenda, pen
-        )
-        return self._add(Arc(source, target, branch.weight, labels, (*questions,), (*states,)))
+                break
+        if unsaid <= (todo.may_state if todo else frozenset()):
+            labels, target = self._arrive(state, pen, todo, unsaid, branch.picks)
+            self._add(_Arc(source, target, branch.weight, labels, (*guards,), (*said,)))
 
-    def _follow_both(self, source: int, state: _State, branch: Branch, path: FieldPath) -> None:
-        """One arc for values that take "an", and one for the others."""
-        for negated in (False, True):
-            questions = (*branch.questions, Question(path, "takes an", negated=negated))
-            self._follow(source, state, branch._replace(questions=questions))
+    def _write(self, todo: Continuation, pen: Pen) -> list[Condition]:
+        """Give the pen an item that takes no choice, and return what it asks of the record."""
+        match todo.item:
+            case Sign() as sign:
+                pen.sign(sign)
+            case Literal() as literal:
+                pen.literal(literal)
+            case Slot() as slot:
+                path = todo.path(slot)
+                pen.blank(path, may_end_in_stop=path[0] in self._with_stops)
+                return [Condition(path)]
+            case Guard(subject, test, operands, negated):
+                others = tuple(todo.path(o) if isinstance(o, Slot) else o for o in operands)
+                return [Condition(todo.path(subject), test, others, negated)]
+        return []
 
     def _arrive(
-        self, state: _State, agenda: Agenda | None, pen: Pen
+        self, left: _State, pen: Pen, todo: Continuation | None, unsaid: Facts, picks: Picks
     ) -> tuple[tuple[int, ...], int]:
         """The labels of what the pen has settled, and the state that holds the rest."""
-        if agenda is None:
+        if todo is None:
             pen.settle_article(an=False)
-        settled, rest = pen.lift() if agenda else (tuple(pen.pieces), ())
+        settled, rest = pen.lift() if todo else (tuple(pen.pieces), ())
         if settled not in self._spelled:
             self._spelled[settled] = tuple(map(self._label, spell(settled)))
         labels = self._spelled[settled]
-        after_boundary = state.after_boundary
-        for label in labels:
-            if label not in (OPEN_PHRASE, CLOSE_PHRASE):
-                after_boundary = label == BOUNDARY
-        if agenda is None:
+        unmarked = [label for label in labels if label not in (OPEN_PHRASE, CLOSE_PHRASE)]
+        after_boundary = unmarked[-1] == BOUNDARY if unmarked else left.after_boundary
+        if todo is None:
             return labels if after_boundary else (*labels, BOUNDARY), FINAL
-        picks = frozenset(pick for pick in state.picks if pick[0] in agenda.awaited)
-        arrived = _State(
-            agenda, state.unsaid, picks, rest, pen.capital, after_boundary, pen.last_value
-        )
-        return labels, self._number(arrived)
+        picks = frozenset(pick for pick in picks if pick[0] in todo.awaited)
+        unsettled = (rest, pen.capital, pen.last_value)
+        return labels, self._number(_State(todo, unsaid, picks, unsettled, after_boundary))
 
     def _label(self, token: Word | Sign | None) -> int:
         if isinstance(token, Word):
             return self._labels.setdefault(token, FIRST_WORD + len(self._labels))
         return _UNPRINTED[token]
 
-    def _add(self, arc: Arc) -> None:
-        """Add an arc, cut after each BOUNDARY so that a length norm can weigh its sentences."""
+    def _add(self, arc: _Arc) -> None:
+        """Add an arc, cut after each BOUNDARY, which may only be the last label of a run."""
         target, end = arc.target, len(arc.labels)
         for cut in range(end - 1, 0, -1):
             if arc.labels[cut - 1] == BOUNDARY:
                 tail = arc.labels[cut:end]
-                middle = self._number((tail, target))
-                self._leaving[middle] = [Arc(middle, target, 1, tail)]
-                target, end = middle, cut
-        self._leaving[arc.source].append(arc._replace(target=target, labels=arc.labels[:end]))
+                if (tail, target) not in self._numbers:
+                    self._arcs.append(_Arc(self._number((tail, target)), target, 1, tail))
+                target, end = self._numbers[tail, target], cut
+        self._arcs.append(arc._replace(target=target, labels=arc.labels[:end]))
 
-    def _live_arcs(self, starts: list[int]) -> list[Arc]:
-        """Depth first, so that each state's arcs come after those of the states ahead of it."""
-        arcs: list[Arc] = []
-        is_live = {FINAL: True}
-        stack = list(starts)
-        while stack:
-            state = stack.pop()
-            if state in is_live:
-                continue
-            if ahead := [arc.target for arc in self._leaving[state] if arc.target not in is_live]:
-                stack += [state, *ahead]
-                continue
-            live = [arc for arc in self._leaving[state] if is_live[arc.target]]
-            is_live[state] = bool(live)
-            arcs += live
-        return arcs
-
-    def _check_size(self) -> None:
-        self._items_read += 1
-        if self._arcs_tried > MAX_ARCS or self._items_read > MAX_ITEMS_READ:
+    def _count(self, item: object) -> None:
+        self._items_read += 1 + (len(item.text) // 8 if isinstance(item, Literal) else 0)
+        if isinstance(item, Call):
+            self._rule = self._grammar.rules[item.name]
+        if self._branches_read > MAX_ARCS or self._items_read > MAX_ITEMS_READ:
             raise TooLargeError(
                 f"{self._rule.place}: at <{self._rule.name}>, the expanded grammar passes the "
                 f"limit of {MAX_ARCS:,} alternatives or {MAX_ITEMS_READ:,} words and signs. Use "
@@ -231,12 +206,10 @@ class _Expansion:
             )
 
 
-def _question(item: Slot | Guard, agenda: Agenda) -> Question:
-    if isinstance(item, Slot):
-        return Question(agenda.path(item))
-    operands = tuple(agenda.path(o) if isinstance(o, Slot) else o for o in item.operands)
-    return Question(agenda.path(item.subject), item.test, operands, item.negated)
-
-
-def _vowel_question(path: FieldPath, questions: list[Question]) -> Question | None:
-    return next((q for q in questions if q.path == path and q.test == "takes an"), None)
+def _spelling_guard(todo: Continuation, pen: Pen) -> Condition | None:
+    """What must be known of a value before the next item can be spelled, if anything."""
+    if pen.awaits_word and isinstance(todo.item, Slot):
+        return Condition(todo.path(todo.item), "takes an")
+    if pen.last_value and isinstance(todo.item, Literal) and pen.may_double_stop(todo.item):
+        return Condition(pen.last_value, "ends in a stop")
+    return None

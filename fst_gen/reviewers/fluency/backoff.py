@@ -1,23 +1,23 @@
 """Back-off n-gram models held in sorted arrays, and their estimation by Kneser-Ney smoothing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from fst_gen.arrays import Floats, Ints, number_distinct, offsets_of, owners
+from fst_gen.arrays import Floats, Ints, Ragged, number_distinct, offsets_of, owners
+from fst_gen.storable import Storable
 
 SPECIAL_WORDS = ("<s>", "</s>", "<unk>")
 BEGIN, END, UNKNOWN = range(len(SPECIAL_WORDS))
 MAX_ORDER = 9
 _USUAL_DISCOUNT = 0.75
 
-History = tuple[int, ...]
-
 
 @dataclass(frozen=True, eq=False)
-class Grams:
+class Grams(Storable):
     """The n-grams of one order, sorted by key: number of the prefix × words + last word."""
 
     keys: Ints
@@ -26,7 +26,7 @@ class Grams:
 
 
 @dataclass(frozen=True, eq=False)
-class BackoffModel:
+class BackoffModel(Storable):
     """Every word has a unigram, and every n-gram's prefix is in the model too."""
 
     words: list[str]  # SPECIAL_WORDS first
@@ -36,41 +36,55 @@ class BackoffModel:
     def word_ids(self) -> dict[str, int]:
         return {word: number for number, word in enumerate(self.words)}
 
-    @property
-    def start(self) -> History:
-        return (BEGIN,)[: len(self.orders) - 1]
+    @cached_property
+    def automaton(self) -> "Automaton":
+        return Automaton(self)
 
-    def advance(self, history: History, word: int) -> tuple[History, float]:
-        """The next history, cut to what the model can use, and the exact cost of `word`."""
-        gram, cost = (*history, word), 0.0
-        while (number := self._find(gram)) is None:
-            if (context := self._find(gram[:-1])) is not None:
-                cost += self.orders[len(gram) - 2].backoff[context]
-            gram = gram[1:]
-        cost += self.orders[len(gram) - 1].cost[number]
-        return gram[len(gram) == len(self.orders) :], float(cost)
+    def costs(self, sentences: Ragged) -> Floats:
+        """−ln of the probability of each row of words, with its end."""
+        automaton, sizes = self.automaton, sentences.sizes
+        history, costs = np.full(len(sizes), automaton.start), np.zeros(len(sizes))
+        for place in range(sizes.max(initial=0)):
+            going = np.flatnonzero(sizes > place)
+            gram, cost = automaton.match(
+                history[going], sentences.values[sentences.offsets[going] + place]
+            )
+            history[going] = automaton.history_after[gram]
+            costs[going] += cost
+        return costs + automaton.match(history, np.full(len(sizes), END))[1]
 
-    def mean_cost(self, units: Sequence[Sequence[int]]) -> float:
-        """The cost of a word of these units, on average: the model's cross-entropy on them."""
-        costs = [self.read(self.start, [*words, END])[1] for words in units]
-        return sum(costs) / sum(len(words) + 1 for words in units)
 
-    def read(self, history: History, words: Iterable[int]) -> tuple[History, float]:
-        """`advance` over several words."""
-        total = 0.0
-        for word in words:
-            history, cost = self.advance(history, word)
-            total += cost
-        return history, total
+class Automaton:
+    """The model as a machine with failure arcs. All n-grams are numbered, the empty one as 0."""
 
-    def _find(self, gram: History) -> int | None:
-        number = gram[0]
-        for grams, word in zip(self.orders[1:], gram[1:], strict=False):
-            key = number * len(self.words) + word
-            number = int(grams.keys.searchsorted(key))
-            if number == len(grams.keys) or grams.keys[number] != key:
-                return None
-        return number
+    def __init__(self, model: BackoffModel) -> None:
+        self._words = len(model.words)
+        first = offsets_of(np.array([1, *(len(grams.keys) for grams in model.orders)]))
+        # Number of the prefix × words + last word. Prefixes rise with the order, so it is sorted.
+        keys = (grams.keys + first[n] * self._words for n, grams in enumerate(model.orders))
+        self.keys = np.concatenate([[-1], *keys])
+        self.cost = np.concatenate([[0], *(grams.cost for grams in model.orders)])
+        self.backoff = np.concatenate([[0], *(grams.backoff for grams in model.orders)])
+        self.suffix = np.zeros(len(self.keys), np.int64)  # the longest that the model has
+        for low, high in pairwise(first[2:]):
+            prefix, word = np.divmod(self.keys[low:high], self._words)
+            self.suffix[low:high] = self.match(self.suffix[prefix], word)[0]
+        self.history_after = np.append(np.arange(first[-2]), self.suffix[first[-2] :])
+        self.start = int(self.history_after[1 + BEGIN])
+
+    def match(self, history: Ints, words: Ints) -> tuple[Ints, Floats]:
+        """The longest n-gram that each history and word end with, and the word's exact cost."""
+        asked, which = number_distinct(history * self._words + words)
+        history, words = np.divmod(asked, self._words)
+        gram, cost = np.zeros(len(asked), np.int64), np.zeros(len(asked))
+        failing: Ints = np.arange(len(asked))
+        while len(failing):
+            keys = history[failing] * self._words + words[failing]
+            gram[failing] = found = self.keys.searchsorted(keys, side="right") - 1
+            failing = failing[self.keys[found] != keys]
+            cost[failing] += self.backoff[history[failing]]
+            history[failing] = self.suffix[history[failing]]
+        return gram[which], (cost + self.cost[gram])[which]
 
 
 def kneser_ney(words: list[str], text: Ints, sizes: Ints, order: int) -> BackoffModel:

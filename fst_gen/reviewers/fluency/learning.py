@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from fst_gen.arrays import Ragged
 from fst_gen.errors import FstGenError
 from fst_gen.labels import BOUNDARY
 from fst_gen.reviewers.fluency.backoff import (
@@ -14,8 +15,8 @@ from fst_gen.reviewers.fluency.backoff import (
     UNKNOWN,
     kneser_ney,
 )
-from fst_gen.reviewers.fluency.leanings import learn_leanings
 from fst_gen.reviewers.fluency.ranker import SLOT, Ranker
+from fst_gen.reviewers.fluency.record_weights import learn_record_weights
 from fst_gen.text.passage import Passage
 from fst_gen.text.records import Record, Records, field_key, strings_in
 from fst_gen.text.tokens import fold, folded_tokens
@@ -59,14 +60,15 @@ def learn_from_records(examples: Records, order: int) -> Ranker:
     words = np.array([word for document in documents for word in document], np.int64)
     model = kneser_ney(list(ids), words, np.array([len(d) for d in documents]), _checked(order))
     slots = frozenset(key for key in examples.fields if fold(SLOT + key) in ids)
-    mean_cost = model.mean_cost(documents[:: math.ceil(len(documents) / _DOCUMENTS_FOR_BONUS)])
+    some = Ragged.of(documents[:: math.ceil(len(documents) / _DOCUMENTS_FOR_BONUS)])
+    mean_cost = float(model.costs(some).sum() / (some.sizes + 1).sum())
     return Ranker(
         model,
         "natural",
         slots,
         whole_documents=True,
         word_bonus=_BONUS_SHARE * mean_cost,
-        leanings=learn_leanings(records, [(BEGIN, *words, END) for words in documents], order),
+        record_weights=learn_record_weights(records, [(BEGIN, *d, END) for d in documents], order),
     )
 
 

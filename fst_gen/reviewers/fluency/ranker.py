@@ -1,26 +1,25 @@
 """The reviewer itself, and its model as an acceptor over an author's labels."""
 
-import functools
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
-from fst_gen.arrays import Ints, first_alike
+from fst_gen.arrays import Floats, Ints, Ragged, number_distinct, offsets_of, row_sums
+from fst_gen.errors import check_block_size
 from fst_gen.labels import BOUNDARY
-from fst_gen.machine.lattice import FINAL, START, Lattice
-from fst_gen.machine.product import Acceptor
-from fst_gen.reviewers.base import FiniteStateReviewer, Repertoire
-from fst_gen.reviewers.fluency.backoff import END, UNKNOWN, BackoffModel, History
-from fst_gen.reviewers.fluency.leanings import Gram, Leanings
+from fst_gen.machine.acceptor import ArrayAcceptor
+from fst_gen.machine.lattice import FINAL
+from fst_gen.machine.product import Product, product
+from fst_gen.repertoire import Repertoire
+from fst_gen.reviewers.fluency.backoff import END, UNKNOWN, BackoffModel
+from fst_gen.reviewers.fluency.record_weights import RecordWeights
+from fst_gen.reviewers.kinds.base import FiniteStateReviewer
 from fst_gen.text.tokens import Tokenizer, fold, split_tokens
-from fst_gen.text.vocabulary import Vocabulary
 
 SLOT = "ǂ"  # a letter, so that a slot is a word; no English word starts with it
-
-SlotSpans = Mapping[int, Sequence[tuple[str, int, int]]]
-"""For each label that holds values: the field, start and end of each within the token."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +27,8 @@ class Ranker(FiniteStateReviewer):
     """Charges each word its cost under `model`, less `word_bonus`.
 
     One that learned from records knows the `slots` of their fields in place of the values, and
-    reads a document as a whole; its `leanings` apply where the author has records too. Any other
-    reads sentence by sentence.
+    reads a document as a whole; its `record_weights` apply where the author has records too. Any
+    other reads sentence by sentence.
     """
 
     model: BackoffModel
@@ -37,7 +36,8 @@ class Ranker(FiniteStateReviewer):
     slots: frozenset[str] = frozenset()
     whole_documents: bool = False
     word_bonus: float = 0.0
-    leanings: Leanings | None = None
+    record_weights: RecordWeights | None = None
+    only_weighs = True
 
     def __str__(self) -> str:
         return "--rank-with"
@@ -50,66 +50,75 @@ class Ranker(FiniteStateReviewer):
 
     def cost(self, tokens: Iterable[str]) -> float:
         """−ln of the model's probability of one sentence, its end included."""
-        history, cost = self.model.read(self.model.start, map(self.word_id, tokens))
-        return cost + self.model.advance(history, END)[1]
+        return float(self.model.costs(Ragged.of([list(map(self.word_id, tokens))]))[0])
 
-    def acceptor(self, author: Repertoire) -> Acceptor[History]:
-        return self.reader(author.vocabulary, {})
+    def reads_values(self, fields: frozenset[str]) -> bool:
+        return not self.slots >= fields
 
-    def reader(self, vocabulary: Vocabulary, spans: SlotSpans) -> "Reading":
-        """The model over an author's labels. Its states are histories, so back-off is exact."""
-        readings = []
-        for label, token in enumerate(vocabulary.tokens):
-            for field, start, end in reversed(spans.get(label, ())):
+    def acceptor(self, author: Repertoire) -> "_Reading":
+        readings, known = [], cache(self._words)
+        for label, token in enumerate(author.vocabulary.tokens):
+            for field, start, end in reversed(author.spans.get(label, ())):
                 if (key := re.split(r"[.\[]", field)[0]) in self.slots:
                     token = token[:start] + SLOT + key + token[end:]
-            readings.append(tuple(map(self.word_id, split_tokens(token, self.tokenizer))))
-        return Reading(self, readings)
+            readings.append(known(token))
+        readings[BOUNDARY] = [] if self.whole_documents else [END]
+        return _Reading(self, Ragged.of(readings))
+
+    def _words(self, phrase: str) -> list[int]:
+        return list(map(self.word_id, split_tokens(phrase, self.tokenizer)))
+
+    def review(self, repertoire: Repertoire) -> Repertoire:
+        reading = self.acceptor(repertoire)
+        ranked = repertoire.product(reading)
+        if not (self.record_weights and (records := repertoire.records())):
+            return replace(repertoire, lattice=ranked.lattice)
+        # Costs that depend on the record give each record its own copy of its paths.
+        grams_of_arc = reading.grams_of_arcs(ranked)
+        grams, numbers = number_distinct(grams_of_arc.values)
+        check_block_size(4 * len(grams) * len(records))  # `costs` works on several such tables
+        costs = self.record_weights.costs(self.model.automaton, grams, records)
+        numbered = Ragged(numbers * len(records), grams_of_arc.offsets)
+
+        def moves(arcs: Ints, record: Ints) -> tuple[Ints, Floats]:
+            used = numbered.take(arcs)
+            return record, row_sums(
+                costs.take(used.values + record.repeat(used.sizes)), used.offsets
+            )
+
+        copies = product(ranked.lattice, moves, np.arange(len(records)), repertoire.max_arcs)
+        return replace(repertoire, lattice=copies.lattice)
 
 
-class Reading(Acceptor[History]):
-    """A ranker's model, given the words that each label stands for."""
+class _Reading(ArrayAcceptor):
+    """A ranker's model over an author's labels. Its memory is a history, so back-off is exact."""
 
-    def __init__(self, ranker: Ranker, words_of_label: list[tuple[int, ...]]) -> None:
-        self._ranker, self._words = ranker, words_of_label
-        self.start = ranker.model.start
-        self.alike = first_alike(words_of_label)
-        self.alike[BOUNDARY] = BOUNDARY
+    spelling: Ragged
 
-    def step(self, memory: History, label: int) -> tuple[History, float]:
-        if label == BOUNDARY and not self._ranker.whole_documents:
-            return self.start, self._ranker.model.advance(memory, END)[1]
-        history, cost = self._ranker.model.read(memory, self._words[label])
-        return history, cost - self._ranker.word_bonus * len(self._words[label])
+    def __init__(self, ranker: Ranker, words_of_label: Ragged) -> None:
+        self._ranker, self._automaton = ranker, ranker.model.automaton
+        self.start, self.spelling = self._automaton.start, words_of_label
 
-    def final_cost(self, memory: History) -> float:
-        return self._ranker.model.advance(memory, END)[1] if self._ranker.whole_documents else 0.0
+    def advance(self, memory: Ints, symbols: Ints) -> tuple[Ints, Floats]:
+        gram, cost = self._automaton.match(memory, symbols)
+        is_word = symbols != END
+        history = np.where(is_word, self._automaton.history_after[gram], self.start)
+        return history, cost - self._ranker.word_bonus * is_word
 
-    def moves(self, lattice: Lattice) -> tuple[list[list[Gram]], Ints]:
-        """What the arcs of a product with this acceptor read, and which of these each arc does.
+    def final_costs(self, memory: Ints) -> Floats:
+        ending = self._automaton.match(memory, np.full(len(memory), END))[1]
+        return ending * self._ranker.whole_documents
 
-        A move lists each word of an arc, with the history before it. Only for `whole_documents`.
-        """
-        assert self.alike is not None
-        advance = functools.cache(self._ranker.model.advance)
-        moves: list[list[Gram]] = []
-
-        @functools.cache
-        def move(history: History, labels: tuple[int, ...], is_last: bool) -> tuple[int, History]:
-            moves.append([])
-            for word in [word for label in labels for word in self._words[label]] + [END] * is_last:
-                moves[-1].append((*history, word))
-                history = advance(history, word)[0]
-            return len(moves) - 1, history
-
-        # A product numbers its states as it reaches them, so each history is known in time.
-        history_at, move_of_arc = {START: self.start}, []
-        pool, run_end = (
-            tuple(self.alike[lattice.labels].tolist()),
-            lattice.run_start + lattice.run_size,
-        )
-        arcs = (lattice.source, lattice.target, lattice.run_start, run_end)
-        for source, target, start, end in zip(*(part.tolist() for part in arcs), strict=True):
-            number, history_at[target] = move(history_at[source], pool[start:end], target == FINAL)
-            move_of_arc.append(number)
-        return moves, np.array(move_of_arc, np.int64)
+    def grams_of_arcs(self, ranked: Product) -> Ragged:
+        """For each arc of a product with this acceptor, the n-gram that each word completes."""
+        lattice = ranked.lattice.respelled(self.spelling)
+        sizes = lattice.run_size + (lattice.target == FINAL)
+        offsets, history = offsets_of(sizes), ranked.memory.copy()
+        grams = np.empty(offsets[-1], np.int64)
+        for place in range(sizes.max(initial=0)):
+            arcs = np.flatnonzero(sizes > place)
+            words = lattice.labels.take(lattice.run_start[arcs] + place, mode="clip")
+            words[lattice.run_size[arcs] == place] = END
+            grams[offsets[arcs] + place] = gram = self._automaton.match(history[arcs], words)[0]
+            history[arcs] = self._automaton.history_after[gram]
+        return Ragged(grams, offsets)

@@ -1,4 +1,4 @@
-"""How wording depends on the record, which is further off than an n-gram model can see.
+"""Record-conditioned n-gram weights: what an n-gram model cannot see of how wording varies.
 
 A record's traits are the fields that it has, and their values. Ridge regression on the traits
 predicts the share of a record's texts that use each n-gram. An n-gram then costs less by the log
@@ -8,13 +8,14 @@ of how far that share is above its share of all the examples, or more if it is b
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 from typing import TypeVar
 
 import numpy as np
 
-from fst_gen.arrays import Floats, Ints
+from fst_gen.arrays import Floats, Ints, number_distinct
+from fst_gen.reviewers.fluency.backoff import Automaton
+from fst_gen.storable import Storable
 from fst_gen.text.records import Record, field_key, strings_in
 
 T = TypeVar("T", bound=Hashable)
@@ -31,7 +32,7 @@ _NEW = ":"  # after a field, the trait of having a value that is not known
 
 
 @dataclass(frozen=True, eq=False)
-class Leanings:
+class RecordWeights(Storable):
     """A record's predicted shares are `base` plus the `effects` of the traits that it has."""
 
     traits: list[str]
@@ -40,17 +41,27 @@ class Leanings:
     base: Floats  # [grams]
     effects: Floats  # [grams, traits]
 
-    @cached_property
-    def _numbers(self) -> dict[Gram, int]:
-        return {tuple(w for w in gram if w >= 0): n for n, gram in enumerate(self.grams.tolist())}
+    def costs(self, automaton: Automaton, completed: Ints, records: Sequence[Record]) -> Floats:
+        """[completed, records]: what a word adds to a record's text, given the model's longest
+        n-gram that it completes. Each shorter one that it completes counts too."""
+        number = np.zeros(len(self.grams), np.int64)  # in the model
+        for words in self.grams.T:
+            number[words >= 0] = automaton.match(number[words >= 0], words[words >= 0])[0]
+        index = np.full(len(automaton.keys), -1)
+        index[number] = np.arange(len(number))
+        chains = [completed]  # each n-gram, then its suffixes
+        while chains[-1].any():
+            chains.append(automaton.suffix[chains[-1]])
+        grams, which = number_distinct(index[np.concatenate(chains)] + 1)
+        grams = grams[1:] - 1  # the empty n-gram, which every chain ends with, is not among them
+        shares = (self.base[grams, None] + self.effects[grams] @ self._traits_had(records)).clip(
+            0, 1
+        )
+        ratio = (shares + _SMOOTHING) / (self.usual[grams, None] + _SMOOTHING)
+        costs = np.vstack([np.zeros(len(records)), -_STRENGTH * np.log(ratio)])
+        return np.asarray(sum(costs[some] for some in np.split(which, len(chains))))
 
-    def ending(self, words: Gram) -> list[int]:
-        """The numbers of the known n-grams that these words end with."""
-        suffixes = (words[start:] for start in range(len(words)))
-        return [self._numbers[gram] for gram in suffixes if gram in self._numbers]
-
-    def costs(self, grams: Ints, records: Sequence[Record]) -> Floats:
-        """[grams, records]: what each use of an n-gram adds to the cost of a record's text."""
+    def _traits_had(self, records: Sequence[Record]) -> Floats:
         row = {trait: number for number, trait in enumerate(self.traits)}
         has = np.zeros((len(row), len(records)))
         for index, record in enumerate(records):
@@ -58,9 +69,7 @@ class Leanings:
                 if field in row:
                     known = [value for value in values if value in row] or [field + _NEW]
                     has[[row[trait] for trait in (field, *known)], index] = 1
-        shares = (self.base[grams, None] + self.effects[grams] @ has).clip(0, 1)
-        ratio = (shares + _SMOOTHING) / (self.usual[grams, None] + _SMOOTHING)
-        return np.asarray(-_STRENGTH * np.log(ratio))
+        return has
 
 
 def _fields(record: Record) -> dict[str, dict[str, None]]:
@@ -72,7 +81,9 @@ def _fields(record: Record) -> dict[str, dict[str, None]]:
     return fields
 
 
-def learn_leanings(records: Sequence[Record], texts: Sequence[Gram], order: int) -> Leanings | None:
+def learn_record_weights(
+    records: Sequence[Record], texts: Sequence[Gram], order: int
+) -> RecordWeights | None:
     """From examples: each a record, and the words of its text. None if nothing recurs."""
     all_traits = [[*fields, *chain(*fields.values())] for fields in map(_fields, records)]
     traits, traits_had = _recurring(all_traits, _MOST_TRAITS)
@@ -101,7 +112,9 @@ def learn_leanings(records: Sequence[Record], texts: Sequence[Gram], order: int)
     of_new = effects @ (is_value * count[:, None] / count[[traits.index(f) for f in fields]])
     traits += [field + _NEW for field in fields]
     padded = np.array([(-1,) * (order - len(gram)) + gram for gram in grams], np.int32)
-    return Leanings(traits, padded, usual, base, np.hstack([effects, of_new], dtype=np.float32))
+    return RecordWeights(
+        traits, padded, usual, base, np.hstack([effects, of_new], dtype=np.float32)
+    )
 
 
 def _grams_in(text: Gram, order: int) -> list[Gram]:

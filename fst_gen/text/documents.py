@@ -8,10 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from fst_gen.arrays import Ints, number_distinct, offsets_of, owners
-from fst_gen.authors.document import CLOSE_PHRASE, OPEN_PHRASE, Drafts, SlotSpan
 from fst_gen.labels import BOUNDARY, RESERVED
 from fst_gen.text.output import Format, Sentence, Text
-from fst_gen.text.passage import Passage
+from fst_gen.text.passage import Passage, SlotSpan
 from fst_gen.text.prose import spaces_before
 from fst_gen.text.records import Records
 from fst_gen.text.vocabulary import Vocabulary
@@ -25,7 +24,7 @@ class Documents(Text):
 
     records: Records | None
     rows: Ints  # [documents]: which record each describes
-    slots: Mapping[int, tuple[SlotSpan, ...]]  # by label, within its token
+    slots: Mapping[int, Sequence[SlotSpan]]  # by label, within its token
 
     @classmethod
     def join(cls, parts: Sequence[Text]) -> "Documents":
@@ -88,17 +87,3 @@ class Documents(Text):
     def formatted(self, output_format: Format) -> str:
         """Only JSON keeps a value's line breaks: other output is matched to records by line."""
         return super().formatted("text" if output_format == "lines" else output_format)
-
-
-def passage_of(drafts: Drafts, who: Ints, labels: Ints, offsets: Ints) -> Passage:
-    """Paths through `drafts` as text: record `who[i]`'s values in path i, and marks as spans."""
-    labels = drafts.filled(labels, who[owners(offsets)])
-    is_mark = (labels == OPEN_PHRASE) | (labels == CLOSE_PHRASE)
-    if not is_mark.any():
-        return Passage(drafts.vocabulary, labels, offsets)
-    moved_to = offsets_of(~is_mark)
-    depth = np.cumsum((labels == OPEN_PHRASE).astype(int) - (labels == CLOSE_PHRASE))
-    edges = np.flatnonzero(np.diff(depth > 0, prepend=False))  # of the outermost phrases
-    spans = moved_to[edges].reshape(-1, 2)
-    spans = spans[spans[:, 0] < spans[:, 1]]
-    return Passage(drafts.vocabulary, labels[~is_mark], moved_to[offsets], spans)

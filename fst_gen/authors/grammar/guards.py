@@ -1,4 +1,4 @@
-"""What a grammar asks about a record, and the answers of many records at once."""
+"""Guards: the conditions that a grammar sets on a record, tested on many records at once."""
 
 import itertools
 import operator
@@ -26,7 +26,7 @@ _MAY_END_IN_STOP = re.compile(r"[.!?…]\s*(;|$)", re.MULTILINE)  # a cell may h
 CONTROL = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-class Question(NamedTuple):
+class Condition(NamedTuple):
     """A test of the value at `path`. An empty value passes none but a negated "is given"."""
 
     path: FieldPath
@@ -118,9 +118,9 @@ class Batch:
         texts = (v if isinstance(v, str) else "\n".join(strings_in(v)) for v in values)
         return bool(_MAY_END_IN_STOP.search("\n".join(texts)))
 
-    def answers(self, question: Question) -> Bools:
-        combinations, which = self.combinations(question.paths)
-        return np.array([self._answer(question, *values) for values in combinations], bool)[which]
+    def answers(self, condition: Condition) -> Bools:
+        combinations, which = self.combinations(condition.paths)
+        return np.array([self._answer(condition, *values) for values in combinations], bool)[which]
 
     def printable(self, path: FieldPath, value: Value) -> str:
         """The value, if a slot can print it as it is."""
@@ -137,25 +137,25 @@ class Batch:
             raise self._error(path, value, f"holds the control character {control[0]!r}. Remove it")
         return value
 
-    def _answer(self, question: Question, value: Value, *others: Value) -> bool:
-        if question.test == "is given":
-            return bool(value) != question.negated
+    def _answer(self, condition: Condition, value: Value, *others: Value) -> bool:
+        if condition.test == "is given":
+            return bool(value) != condition.negated
         if not (value and all(others)):
             return False
-        if question.test == "is one":
-            return (self._amount(question.path, value).lower() in _ONE) != question.negated
-        if question.test == "takes an":
-            return takes_an(self.printable(question.path, value)) != question.negated
-        if question.test == "ends in a stop":
-            return self.printable(question.path, value).endswith(_STOPS) != question.negated
+        if condition.test == "is one":
+            return (self._amount(condition.path, value).lower() in _ONE) != condition.negated
+        if condition.test == "takes an":
+            return takes_an(self.printable(condition.path, value)) != condition.negated
+        if condition.test == "ends in a stop":
+            return self.printable(condition.path, value).endswith(_STOPS) != condition.negated
         operands: list[tuple[FieldPath, Value]] = [
-            ((), text) for text in question.operands if isinstance(text, str)
+            ((), text) for text in condition.operands if isinstance(text, str)
         ]
         passes = any(
-            self._compare(question.test, (question.path, value), other)
-            for other in [*operands, *zip(question.paths[1:], others, strict=True)]
+            self._compare(condition.test, (condition.path, value), other)
+            for other in [*operands, *zip(condition.paths[1:], others, strict=True)]
         )
-        return passes != question.negated
+        return passes != condition.negated
 
     def _compare(self, test: str, *sides: tuple[FieldPath, Value]) -> bool:
         (_, value), (_, other) = sides

@@ -1,0 +1,179 @@
+"""From options, as a command or a batch file gives them, to a model and its output."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields, replace
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any, BinaryIO, get_args
+
+import fst_gen  # for what is imported only on first use
+from fst_gen.api.compile import compile_author, compile_reviewer, is_reviewer_file, open_stored
+from fst_gen.api.model import Model, compose
+from fst_gen.authors.base import Author
+from fst_gen.decoding.tally import Tally
+from fst_gen.errors import FstGenError
+from fst_gen.measures.lexicons import read_lexicons
+from fst_gen.options import MAY_NAME_FILES, NEEDS, REVIEWER_OF, Run, Settings, named_values
+from fst_gen.progress import progress
+from fst_gen.reviewers.kinds.base import Reviewer
+from fst_gen.reviewers.length import LengthHistogram
+from fst_gen.reviewers.norms import Norms, style_names
+from fst_gen.text.files import PathLike
+from fst_gen.text.output import Format, Text
+
+
+def build(source: PathLike, settings: Settings) -> Model:
+    """The model that an author's file and some options describe."""
+    author = open_author(source, settings)
+    tokenizer = (author.author if isinstance(author, Model) else author).tokenizer
+    reviewers = list(_stated(settings))
+    if settings.like is not None:
+        reviewers.insert(0, reviewer_of([settings.like], replace(settings, tokenizer=tokenizer)))
+    if settings.rank_with is not None:
+        ranker = fst_gen.compile_ranker(
+            settings.rank_with, tokenizer=tokenizer, encoding=settings.encoding
+        )
+        reviewers.append(ranker)
+    options = _given(lam=settings.lam, blend=settings.blend, match=settings.match)
+    return compose(author, *reviewers, **options)
+
+
+def open_author(source: PathLike, settings: Settings) -> Author | Model:
+    """A model or OpenFst file as it is; a text, grammar or file of alternatives, compiled."""
+    if is_reviewer_file(source):
+        raise FstGenError(f"{source} is a reviewer, not an author. Give it to --like.")
+    stored = open_stored(source)
+    suffix = Path(source).suffix.lower()
+    has_records = isinstance(stored, Model) and getattr(stored.author, "records", None)
+    if settings.data is not None and has_records:
+        raise FstGenError(
+            f"{source} is a composed model, which keeps its own records. "
+            "To use --data, give the grammar instead."
+        )
+    if settings.data is not None and (stored is not None or suffix == ".jsonl"):
+        raise FstGenError(f"--data needs a grammar, and {source} is not one. Drop the option.")
+    if stored is None:
+        options = _given(tokenizer=settings.tokenizer, encoding=settings.encoding)
+        if suffix == ".jsonl":
+            stored = fst_gen.compile_alternatives(source, **options)
+        elif suffix == ".grammar" or settings.data is not None:
+            try:
+                stored = fst_gen.compile_grammar(source, data=settings.data, **options)
+            except FstGenError as error:
+                # Only --data made us read the file as a grammar; the fault may also be the data's.
+                if suffix == ".grammar" or not str(error).startswith(f"{source}:"):
+                    raise
+                raise FstGenError(
+                    f"{error} --data needs a grammar: if {source} is a plain text, drop the option."
+                ) from None
+        else:
+            return author_of([source], settings)
+    author = stored.author if isinstance(stored, Model) else stored
+    for option, asked, made in (
+        ("tokenizer", settings.tokenizer, author.tokenizer),
+        ("order", settings.order, getattr(author, "order", None)),
+    ):
+        if asked not in (None, made):
+            raise FstGenError(
+                f"{source} was not made with --{option} {asked}. "
+                "Drop the option, or compile the author again with it."
+            )
+    return stored
+
+
+def facts_of(path: PathLike, settings: Settings) -> dict[str, object]:
+    """What a file holds, be it a reviewer, an author or a model."""
+    if is_reviewer_file(path) or (path in style_names() and not os.path.lexists(path)):
+        return reviewer_of([path], settings).facts()
+    return open_author(path, settings).facts()
+
+
+def author_of(
+    sources: Sequence[PathLike], settings: Settings, weights: Sequence[float] | None = None
+) -> Author:
+    """`compile_author`, with those of the options that concern it."""
+    for source in sources:
+        if Path(source).suffix.lower() in (".grammar", ".jsonl"):
+            raise FstGenError(
+                f"{source} is an author already, not a text to learn from. "
+                f"To save it as a model, run: fst-gen compose {source} -o FILE"
+            )
+    options = _given(order=settings.order, tokenizer=settings.tokenizer, encoding=settings.encoding)
+    return compile_author(*sources, weights=weights, **options)
+
+
+def reviewer_of(sources: Sequence[PathLike], settings: Settings) -> Norms:
+    """`compile_reviewer`, with those of the options that concern it."""
+    options = _given(
+        tokenizer=settings.tokenizer,
+        length_model=settings.length_model,
+        bin_size=settings.bin_size,
+        encoding=settings.encoding,
+    )
+    norms = compile_reviewer(
+        *sources,
+        keep_closed_class=settings.keep_closed_class,
+        lexicons=read_lexicons(settings),
+        **options,
+    )
+    if settings.length_model and isinstance(norms.length, LengthHistogram):
+        smoothed = replace(norms.length, model=options["length_model"])
+        norms = replace(norms, kinds={**norms.kinds, "length": partial(list, [smoothed])})
+    return norms
+
+
+def input_files(source: PathLike, settings: Settings) -> list[str]:
+    """The files and folders that `build` reads."""
+    named = list(named_values("--lexicon", settings.lexicon).values())
+    for value in filter(None, (getattr(settings, name) for name in MAY_NAME_FILES)):
+        named += [value] if isinstance(value, str) else value
+    return [os.fspath(source), *filter(os.path.lexists, named)]
+
+
+def _stated(settings: Settings) -> Iterator[Reviewer]:
+    """The reviewers that the options ask for, each made by its own class."""
+    given = {f.name for f in fields(settings) if getattr(settings, f.name) != f.default}
+    for name, needed in NEEDS.items():
+        if name in given and needed not in given:
+            raise FstGenError(f"--{name} needs --{needed}. Give both.".replace("_", "-"))
+    for name in filter(given.__contains__, REVIEWER_OF):
+        module, _, kind = f"fst_gen.reviewers.{REVIEWER_OF[name]}".rpartition(".")
+        yield from getattr(import_module(module), kind).from_option(
+            getattr(settings, name), settings
+        )
+    rated = named_values("--rate", settings.rate)
+    for name in named_values("--lexicon", settings.lexicon).keys() - rated.keys():
+        if not any(kind in (settings.match or "") for kind in ("rates", "all")):
+            raise FstGenError(
+                f"--lexicon {name} has no rate. Add --rate {name}=N or --match rates."
+            )
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def blocks_of(model: Model, run: Run) -> Iterator[Text]:
+    """The text that a run asks for."""
+    if run.format not in get_args(Format):
+        raise FstGenError(f"There is no --format {run.format}. Choose text, lines or jsonl.")
+    if run.decode == "sample":
+        return model.stream(run.n, words=run.words, seed=run.seed)
+    if run.decode != "best":
+        raise FstGenError(f"There is no --decode {run.decode}. Choose sample or best.")
+    if run.words is not None:
+        raise FstGenError("--decode best gives a number of texts, not of words. Use -n.")
+    return model.stream_best(1 if run.n is None else run.n)
+
+
+def write_blocks(model: Model, blocks: Iterable[Text], run: Run, file: BinaryIO) -> Tally:
+    """Write each block as it comes. Gives target against achieved."""
+    tally = None
+    for block in progress(blocks, "writing", "block"):
+        file.write(block.formatted(run.format).encode())  # type: ignore[arg-type]
+        tally = tally or model.tally()
+        tally.add(block.passage)
+        del block  # or it would stay in memory while the next is drawn
+    return tally or model.tally()

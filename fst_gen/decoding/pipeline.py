@@ -1,0 +1,198 @@
+"""The one pipeline: author → constrain → fit the norms → decode → print.
+
+Records go through it in blocks. A sentence author is a single block, with a single start.
+"""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property, partial
+from itertools import count, islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fst_gen.arrays import Ints
+from fst_gen.authors.base import Author
+from fst_gen.decoding import exact
+from fst_gen.decoding.blocks import in_blocks
+from fst_gen.decoding.calibrate import calibrate
+from fst_gen.decoding.choose import Calibration, Chooser
+from fst_gen.decoding.composition import Composition, each, in_composing_order
+from fst_gen.decoding.diagnose import why_impossible
+from fst_gen.decoding.lengths import FittedLengths, LengthControl, PlannedLengths, Weighed
+from fst_gen.decoding.panel import Panel
+from fst_gen.decoding.tally import Tally
+from fst_gen.decoding.writer import Writer
+from fst_gen.errors import FstGenError
+from fst_gen.reviewers.kinds.base import FiniteStateReviewer
+from fst_gen.reviewers.kinds.features import FeatureReviewer
+from fst_gen.reviewers.kinds.length_fit import LengthFit, fit_lengths
+from fst_gen.text.output import Text
+
+if TYPE_CHECKING:
+    import pynini
+
+log = logging.getLogger("fst_gen")
+
+_FITTING_ROWS = 1_000  # of a larger batch, this many are drawn to fit the norms on
+
+
+class Pipeline:
+    """An author composed with a panel. Work is done when it is first needed, and kept."""
+
+    def __init__(self, author: Author, panel: Panel, stored: Mapping[str, Any]) -> None:
+        self.author, self.panel, self._stored = author, panel, stored
+        self._rows, self._is_small = np.arange(author.rows), author.rows <= _FITTING_ROWS
+        self.lengths = LengthControl(panel) if author.writes_documents else PlannedLengths(panel)
+        if author.writes_documents and panel.length_norm:
+            self.lengths = FittedLengths(panel, self._fit_lengths)
+        is_alone = self.lengths.plans and len(panel.reviewers) == 1
+        if panel.blend == "arc" and panel.length_norm and not is_alone:
+            raise FstGenError(
+                "--blend arc needs a sentence author and a length norm alone. Use --blend exact."
+            )
+
+    # The author offers a lattice, and the finite-state reviewers constrain and weigh it.
+
+    def _composed(
+        self,
+        rows: Ints,
+        reviewers: list[FiniteStateReviewer],
+        *,
+        own_values: bool = False,
+        unambiguous: bool = False,
+    ) -> Iterator[Composition]:
+        own_values |= any(r.reads_values(self.author.printed_fields) for r in reviewers)
+        for offer in in_blocks(rows, partial(self.author.offer, stand_ins=not own_values)):
+            blocks: Iterable[Composition] = [Composition(offer)]
+            if unambiguous:
+                keep_marks = bool(self.panel.feature_reviewers)
+                blocks = each(blocks, partial(Composition.unambiguous, keep_marks=keep_marks))
+            for reviewer in in_composing_order(self.lengths.to_compose(reviewers), offer):
+                stage = partial(Composition.under, reviewer=reviewer, lazily=self.lengths.plans)
+                blocks = each(blocks, stage)
+            yield from blocks
+
+    def _reviewed(self, rows: Ints, **options: bool) -> Iterator[Composition]:
+        """Under all of them. A row that is left with no text is an error, which says why."""
+        for block in self._composed(rows, self.panel.finite_state, **options):
+            for row in block.repertoire.rows[~block.has_text(self.lengths.allowed)]:
+                offer = self.author.offer(np.array([row]))
+                raise why_impossible(offer, self.panel.constraints, lazily=self.lengths.plans)
+            yield block
+
+    # The norms are fitted on one block: first the lengths, and then the features.
+
+    @cached_property
+    def specimen(self) -> Composition:
+        """The whole batch if it is small, or else a random part of it that fits in one block."""
+        if "composition" in self._stored:
+            return Composition.restored(self.author.whole(), self._stored["composition"])
+        if self._is_small and len(whole := next(self._reviewed(self._rows))) == len(self._rows):
+            return whole
+        return next(
+            self._reviewed(np.random.default_rng(0).permutation(self._rows)[:_FITTING_ROWS])
+        )
+
+    def _fit_lengths(self) -> LengthFit:
+        norm, lam, blend = self.panel.length_norm, self.panel.lam, self.panel.blend
+        assert norm is not None
+        return self._stored.get("fit") or fit_lengths(norm, self.specimen.repertoire, lam, blend)
+
+    @cached_property
+    def _weighed_specimen(self) -> Weighed:
+        return self.lengths.weigh(self.specimen)
+
+    def _weighed(self, *, unambiguous: bool = False) -> Iterator[Weighed]:
+        """Every block under the length norm. A small batch is composed only once."""
+        unambiguous &= self.author.ambiguous
+        if self._is_small and not unambiguous and len(self.specimen) == len(self._rows):
+            return iter([self._weighed_specimen])
+        return each(self._reviewed(self._rows, unambiguous=unambiguous), self.lengths.weigh)
+
+    @cached_property
+    def calibration(self) -> Calibration | None:
+        stored: Calibration | None = self._stored.get("calibration")
+        if stored or not (reviewers := self.panel.feature_reviewers):
+            return stored
+        rng = np.random.default_rng(0)  # the fit belongs to the model, not to one text
+        offer = partial(Writer(self._weighed_specimen, self.lengths).sample_of_choices, rng=rng)
+        return calibrate([*reviewers, *self.lengths.keepers()], offer, self.panel.lam, rng)
+
+    # Decoding picks paths, and the repertoire that they came from prints them.
+
+    def sample(self, n: int, seed: int, shard: int | None = None) -> Iterator[Text]:
+        """n texts for each row, in batches so that memory stays flat; or only one of the shards."""
+        chooser, batches = self._chooser(seed), count(shard or 0)
+        for weighed in self._weighed(unambiguous=self.panel.distinct):
+            writer = Writer(weighed, self.lengths, chooser, n, outputs=n * len(self._rows))
+            wanted = writer.batches()
+            for texts in wanted if shard is None else islice(wanted, shard, shard + 1):
+                yield writer.write_batch(texts, seed, next(batches))
+
+    def shards(self, n: int) -> int:
+        """Into how many parts `sample` falls that can be drawn apart, with nothing to remember."""
+        panel = self.panel
+        if len(self._rows) > 1 or panel.distinct or panel.feature_reviewers or self.specimen.lazy:
+            return 1
+        return -(-n // Writer(self._weighed_specimen, self.lengths, n=n).batch_size)
+
+    def sample_words(self, words: int, seed: int) -> Iterator[Text]:
+        """Sentences whose lengths add up to `words`."""
+        weighed = self.lengths.with_lengths(self._weighed_specimen)
+        return Writer(weighed, self.lengths, self._chooser(seed)).write_words(words, seed)
+
+    def _chooser(self, seed: int) -> Chooser | None:
+        fit = self.calibration
+        return Chooser(fit, np.random.default_rng([seed, 0, 1])) if fit else None
+
+    def best(self, n: int) -> Iterator[Text]:
+        """For each row, the n most probable distinct texts, or all that there are; best first."""
+        self.panel.require_finite_state("--decode best")
+        short = []
+        for weighed in self._weighed(unambiguous=True):
+            if self.panel.length_norm:  # its weights depend on the lazy constraints
+                weighed = self._made_whole(weighed, "find the best exactly")
+            text, who = exact.shortest_paths(weighed, n)
+            repertoire = weighed.composition.repertoire
+            found = np.bincount(who, minlength=len(repertoire))
+            if not found.all():
+                raise why_impossible(self.author.whole(), self.panel.constraints, lazily=True)
+            short += [(repertoire.place(row), got) for row, got in enumerate(found) if got < n]
+            yield text
+        for place, number in short[:1]:
+            others = f" (and {len(short) - 1:,} more have too few)" if short[1:] else ""
+            log.warning("%s has only %d of the %d texts asked for%s.", place, number, n, others)
+
+    def count(self) -> int | float:
+        """The number of distinct texts that the constraints allow; `math.inf` if endless."""
+        blocks = self._composed(self._rows, self.panel.constraints, own_values=True)
+        return sum(each(blocks, partial(exact.count, costs=self.lengths.allowed)))
+
+    def to_fst(self) -> "pynini.Fst":
+        """The composition, built eagerly: a log-semiring acceptor with total weight 1."""
+        self.panel.require_finite_state("an .fst file")
+        self.author.whole()  # refuses several records
+        return exact.eager_fst(self._made_whole(self._weighed_specimen, "build the whole machine"))
+
+    def _made_whole(self, weighed: Weighed, doing: str) -> Weighed:
+        if not weighed.composition.lazy:
+            return weighed
+        whole = exact.made_whole(weighed.composition, self.lengths.allowed, doing)
+        if not whole.has_text(self.lengths.allowed).all():
+            raise why_impossible(self.author.whole(), self.panel.constraints, lazily=True)
+        return self.lengths.weigh(whole)
+
+    # What is reported, and what is kept.
+
+    def tally(self) -> Tally:
+        """An empty tally of the targets, to add blocks of text to."""
+        reported = (reviewer.reported_as() for reviewer in self.panel.finite_state)
+        guaranteed = [reviewer for reviewer in reported if isinstance(reviewer, FeatureReviewer)]
+        lengths = self._weighed_specimen if self.panel.length_norm else None
+        target, reachable = (lengths.target, lengths.reachable) if lengths else (None, None)
+        return Tally(target, reachable, self.calibration, guaranteed)
+
+    def stored(self) -> dict[str, Any]:
+        """Work worth keeping in a model file."""
+        return {"calibration": self.calibration, **self.lengths.stored(self._weighed_specimen)}

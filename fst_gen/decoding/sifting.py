@@ -1,0 +1,139 @@
+"""Drawing texts that must pass the lazy constraints and, on request, be new."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from fst_gen.arrays import Floats, Ints
+from fst_gen.decoding.composition import Composition
+from fst_gen.decoding.plan import plan_lengths
+from fst_gen.decoding.sampling import Sampler
+from fst_gen.errors import FstGenError, TooLargeError
+from fst_gen.machine.draw import Paths
+from fst_gen.machine.search import search
+from fst_gen.progress import progress
+from fst_gen.text.prose import render
+
+# Rejection is quick and exact, and search is sure. These bound the effort that each is given.
+_REJECTION_ROUNDS, _DRAWS_A_ROUND = 12, 2_000
+_RESTARTS, _BACKTRACKING_STEPS = 6, 750  # and five more for each word; doubled at each restart
+
+Seen = set[tuple[int, str]]
+"""Texts that have been given, each with the number of its start."""
+
+
+class SiftingSampler(Sampler):
+    """Rejection goes first, and search finds what is left. When a length runs out, the texts
+    that wanted it are planned again over the lengths that remain."""
+
+    def __init__(self, composition: Composition, probs: Floats, *, distinct: bool) -> None:
+        super().__init__(composition, probs.copy())
+        self._seen: Seen | None = set() if distinct else None
+        self._all_searched = True  # whether all that ran out was shown to have no more
+        self._searches: dict[tuple[int, int], Iterator[list[int]]] = {}
+
+    def fill(self, who: Ints, lengths: Ints, rng: np.random.Generator) -> tuple[Paths, Ints]:
+        lengths, parts, places = lengths.copy(), [], []
+        empty: Ints = np.arange(len(who))
+        while len(empty):
+            if not self.probs.any():
+                raise self._shortage(int(who[empty[0]]))
+            gone = empty[self.probs[lengths[empty]] == 0]
+            lengths[gone] = plan_lengths(self.probs, len(gone), rng)
+            paths, found = self._find(who[empty], lengths[empty], self._seen, rng, searching=True)
+            parts.append(paths)
+            places.append(empty[found])
+            empty = np.delete(empty, found)
+            self.probs[lengths[empty]] = 0
+        return Paths.join(parts).take(np.argsort(np.concatenate(places))), lengths
+
+    def rivals(self, who: Ints, lengths: Ints, rng: np.random.Generator) -> tuple[Paths, Ints]:
+        seen = None if self._seen is None else set(self._seen)
+        return self._find(who, lengths, seen, rng, searching=bool(self.composition.lazy))
+
+    def keep(self, chosen: Paths, who: Ints) -> None:
+        if self._seen is not None:
+            lines = render(self.composition.passage(chosen, who))
+            self._seen.update(zip(who.tolist(), lines, strict=True))
+
+    def _find(
+        self, who: Ints, lengths: Ints, seen: Seen | None, rng: np.random.Generator, searching: bool
+    ) -> tuple[Paths, Ints]:
+        """Paths for as many of the texts as can be found, and which those are."""
+        parts, places = [Paths.of([])], [who[:0]]
+        empty: Ints = np.arange(len(who))
+        for turn in range(_REJECTION_ROUNDS):
+            if not len(trying := empty[~self.is_rare(lengths[empty])] if turn > 1 else empty):
+                break
+            # The fewer are left, the more tries each gets.
+            tried = trying.repeat(min(2**turn, max(len(who), _DRAWS_A_ROUND) // len(trying)))
+            paths = self.draw(who[tried], lengths[tried], rng)
+            good = self._first_good(paths, who[tried], tried, seen)
+            parts.append(paths.take(good))
+            places.append(tried[good])
+            empty = np.setdiff1d(empty, tried[good], assume_unique=True)
+
+        is_spent: dict[tuple[int, int], bool] = defaultdict(bool)
+        for place in progress(empty.tolist() if searching else [], "searching", "text"):
+            if not is_spent[goal := (int(who[place]), int(lengths[place]))]:
+                parts.append(path := self._search(*goal, seen, rng))
+                places.append(np.full(len(path), place))
+                is_spent[goal] = not len(path)
+        return Paths.join(parts), np.concatenate(places)
+
+    def _first_good(self, paths: Paths, who: Ints, places: Ints, seen: Seen | None) -> Ints:
+        """For each place, the first of its paths that passes and is new, as it then is no more."""
+        passage = self.composition.passage(paths, who)
+        texts = [] if seen is None else list(zip(who.tolist(), render(passage), strict=True))
+        good: dict[int, int] = {}
+        passing = np.flatnonzero(self.composition.passes(passage))
+        for index, place in zip(passing.tolist(), places[passing].tolist(), strict=True):
+            if place not in good and (seen is None or texts[index] not in seen):
+                good[place] = index
+                if seen is not None:
+                    seen.add(texts[index])
+        return np.array(list(good.values()), np.int64)
+
+    def _search(self, who: int, length: int, seen: Seen | None, rng: np.random.Generator) -> Paths:
+        """One path that rejection did not find, or none if there is none to be found."""
+        composition, start, one = self.composition, self.lattice.starts[who], np.array([who])
+        table = composition.by_length if self.open_length else composition.any_length
+        checks = composition.checks(by_length=self.open_length > 0)
+        for restart in range(0 if self.is_rare(np.array(length)) else _RESTARTS):
+            if checks:
+                steps = (_BACKTRACKING_STEPS + 5 * length) * 2**restart
+                found = search(
+                    table,
+                    start,
+                    {length: 0.0},
+                    rng,
+                    checks=checks,
+                    depth_first=True,
+                    max_steps=steps,
+                )
+            else:  # this one is exact, and goes on from where it stopped
+                found = self._searches.setdefault(
+                    (who, length), search(table, start, {length: 0.0}, rng)
+                )
+            try:
+                paths = (Paths.of([path]) for path in found)
+                return next(
+                    (p for p in paths if len(self._first_good(p, one, one, seen))), Paths.of([])
+                )
+            except TooLargeError:
+                if not checks:
+                    raise
+        self._all_searched = False
+        return Paths.of([])
+
+    def _shortage(self, who: int) -> FstGenError:
+        repertoire = self.composition.repertoire
+        given = sum(start == who for start, _ in self._seen or ())
+        limits = " and ".join(map(str, self.composition.lazy)) or "these constraints"
+        return FstGenError(
+            f"{repertoire.place(who)}: of the {repertoire.noun}s that are wanted, "
+            f"{f'only {given} distinct' if given else 'none'} "
+            f"{'can be made' if self._all_searched else 'could be found'} under {limits}. "
+            f"{'Ask for less, loosen' if given else 'Loosen'} them, or {repertoire.widening}."
+        )

@@ -1,0 +1,31 @@
+"""The acceptor that counts words."""
+
+import numpy as np
+
+from fst_gen.arrays import Floats, Ints
+from fst_gen.labels import BOUNDARY
+from fst_gen.machine.acceptor import ArrayAcceptor
+
+
+class LengthCounter(ArrayAcceptor):
+    """Charges `costs[n]` for each sentence of n steps or, unless `by_sentence`, for the whole text.
+
+    The last cost holds for every greater length.
+    """
+
+    def __init__(self, label_steps: Ints, costs: Floats, *, by_sentence: bool = True) -> None:
+        self._steps, self._by_sentence = label_steps, by_sentence
+        # Counting stops where the costs stop changing.
+        self._costs = costs[: np.flatnonzero(costs[1:] != costs[:-1]).max(initial=-1) + 2]
+        self._longest_allowed = np.flatnonzero(self._costs < np.inf).max(initial=-1)
+
+    def advance(self, memory: Ints, symbols: Ints) -> tuple[Ints, Floats]:
+        count = np.minimum(memory + self._steps[symbols], len(self._costs) - 1)
+        cost = np.where(count > self._longest_allowed, np.inf, 0)
+        if self._by_sentence:
+            ends = np.flatnonzero(symbols == BOUNDARY)
+            cost[ends], count[ends] = self._costs[count[ends]], 0
+        return count, cost
+
+    def final_costs(self, memory: Ints) -> Floats:
+        return np.zeros(len(memory)) if self._by_sentence else self._costs[memory]
