@@ -6,7 +6,16 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-SECTIONS = ("sentences", "reviewers", "constraints", "documents", "commands", "scale", "batch")
+SECTIONS = (
+    "sentences",
+    "reviewers",
+    "constraints",
+    "documents",
+    "machines",
+    "commands",
+    "scale",
+    "batch",
+)
 
 
 def run_section(name, corpora):

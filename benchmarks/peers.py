@@ -7,6 +7,13 @@ import markovify
 
 from benchmarks.harness import timed
 
+SMOOTHING = {
+    "Kneser-Ney": "ngrammake --method=kneser_ney c.cnt",
+    "Witten-Bell": "ngrammake --method=witten_bell c.cnt",
+    "Katz": "ngrammake --method=katz c.cnt",
+    "pruned": "ngrammake c.cnt | ngramshrink --method=relative_entropy --theta=0.00002",
+}
+
 
 def markovify_model(path):
     return markovify.Text(path.read_text("utf-8")).compile(inplace=True)
@@ -42,6 +49,11 @@ def opengrm_training_seconds(passage, folder):
         ngrammake --method=unsmoothed c.cnt c.mod
     """
     return timed(lambda: _shell(script, folder), repeats=2)[0]
+
+
+def opengrm_smooth(folder, method):
+    """Replace the model in the folder with one of those in SMOOTHING."""
+    _shell(f"{SMOOTHING[method]} > c.mod", folder)
 
 
 def opengrm_rate(folder, sentences=50_000):

@@ -19,6 +19,7 @@ from .reports.comparison import write_report
 from .reviewers.constraints import Ban, Contains, Distinct, EndsWith, OnlyWords, StartsWith
 from .reviewers.custom import FunctionReviewer
 from .reviewers.diversity import TypeTokenRatio
+from .reviewers.imported import FstReviewer
 from .reviewers.kinds.base import FiniteStateReviewer, Reviewer
 from .reviewers.kinds.features import FeatureReviewer, Finding
 from .reviewers.length import Length, MeanLength
@@ -26,6 +27,8 @@ from .reviewers.limits import MaxChars, MaxCopy
 from .reviewers.norms import Norms
 from .reviewers.phrases import PhraseLengths
 from .reviewers.rates import Rate
+from .reviewers.repeats import MaxRepeat
+from .reviewers.rewriting.rewrite import Rewrite
 from .text.output import Sentence, Text
 
 __version__: str
@@ -40,11 +43,13 @@ __all__ = [
     "Finding",
     "FiniteStateReviewer",
     "FstGenError",
+    "FstReviewer",
     "FunctionReviewer",
     "JobResult",
     "Length",
     "MaxChars",
     "MaxCopy",
+    "MaxRepeat",
     "MeanLength",
     "Model",
     "Norms",
@@ -52,6 +57,7 @@ __all__ = [
     "PhraseLengths",
     "Rate",
     "Reviewer",
+    "Rewrite",
     "Sentence",
     "SentenceAuthor",
     "StartsWith",

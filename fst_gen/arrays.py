@@ -122,6 +122,11 @@ class Ragged:
     def sizes(self) -> Ints:
         return np.diff(self.offsets)
 
+    def respelled(self, spelling: "Ragged") -> "Ragged":
+        """The same rows, with each value replaced by its row of `spelling`."""
+        spelled = spelling.take(self.values)
+        return Ragged(spelled.values, spelled.offsets[self.offsets])
+
     def take(self, rows: Ints) -> "Ragged":
         starts = self.offsets.take(rows)
         sizes = self.offsets.take(rows + 1) - starts

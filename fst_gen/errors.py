@@ -2,7 +2,8 @@
 
 import difflib
 import importlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from types import ModuleType
 
 MAX_BLOCK_CELLS = 40_000_000
@@ -14,6 +15,15 @@ class FstGenError(Exception):
 
 class TooLargeError(FstGenError):
     """A machine or a search would pass a stated limit."""
+
+
+@contextmanager
+def naming(place: str) -> Iterator[None]:
+    """Put the name of a file or a machine before any message about it."""
+    try:
+        yield
+    except FstGenError as error:
+        raise type(error)(f"{place}: {error}") from error
 
 
 def check_block_size(cells: int) -> None:

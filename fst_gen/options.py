@@ -10,7 +10,7 @@ from typing import Any
 from fst_gen.errors import FstGenError
 
 READING, NORMS, CONSTRAINTS, DOCUMENTS = "Reading", "Norms", "Constraints", "Documents"
-OUTPUT, MEASURES = "Output", "Measures"
+MACHINES, OUTPUT, MEASURES = "Rewrites and machines", "Output", "Measures"
 PER_WORD = 5
 # The kinds of norm that `--like` measures and `--match` names: each a module of `reviewers`.
 MATCHED = ("length", "diversity", "rates", "phrases")
@@ -88,16 +88,31 @@ class Settings:
     max_copy: int | None = _option(
         CONSTRAINTS, "N", "Never copy more than N words in a row from the source."
     )
+    max_repeat: int | None = _option(
+        CONSTRAINTS, "N", "No run of more than N words stands twice in one text."
+    )
     distinct: bool = _option(CONSTRAINTS, "", "Never give the same text twice.", False)
+
+    rewrite: Sequence[str] = _option(
+        MACHINES, "FILE", "A .rules file, an OpenFst transducer or FILE.far:NAME. Repeatable.", ()
+    )
+    reviewer: Sequence[str] = _option(
+        MACHINES, "FILE", "A weighted OpenFst acceptor, or a back-off model. Repeatable.", ()
+    )
+    token_type: str | None = _option(
+        MACHINES, "NAME", "What their labels are, if in doubt: byte, utf8 or author."
+    )
 
     data: str | None = _option(DOCUMENTS, "FILE", "Records for a grammar: CSV, TSV, JSON or JSONL.")
     rank_with: str | None = _option(
-        DOCUMENTS, "X", "Rank wordings by a text, a table with a text column, or an ARPA file."
+        DOCUMENTS, "X", "Rank wordings by a text, a table with a text column, or a back-off model."
     )
 
 
 # The class, within `reviewers`, whose `from_option` takes each option's value.
 REVIEWER_OF = {
+    "rewrite": "rewriting.rewrite.Rewrite",
+    "reviewer": "imported.FstReviewer",
     "mean_length": "length.MeanLength",
     "ttr": "diversity.TypeTokenRatio",
     "rate": "rates.Rate",
@@ -109,10 +124,11 @@ REVIEWER_OF = {
     "length": "length.Length",
     "max_chars": "limits.MaxChars",
     "max_copy": "limits.MaxCopy",
+    "max_repeat": "repeats.MaxRepeat",
     "distinct": "constraints.Distinct",
 }
 NEEDS = {"sd_length": "mean_length", "length_model": "like"}  # or it would have no effect
-MAY_NAME_FILES = ("like", "ban", "vocabulary", "data", "rank_with")
+MAY_NAME_FILES = ("like", "ban", "vocabulary", "data", "rank_with", "rewrite", "reviewer")
 
 
 @dataclass(frozen=True)
@@ -125,7 +141,10 @@ class Run:
     words: int | None = _option(OUTPUT, "N", "Write a text of this many words instead.")
     seed: int | None = _option(OUTPUT, "S", "The same seed gives the same bytes.")
     decode: str = _option(
-        OUTPUT, "sample|best", "best gives the most probable texts, not typical ones.", "sample"
+        OUTPUT,
+        "HOW",
+        "sample; best, the most probable texts that meet a length norm; or shortest paths.",
+        "sample",
     )
     format: str = _option(OUTPUT, "text|lines|jsonl", "Prose, one text a line, or JSON.", "text")
 

@@ -12,9 +12,9 @@ import json
 import mmap
 import struct
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -33,14 +33,14 @@ _ALIGNMENT = 64
 _RENAMED_SINCE_VERSION_1 = {"Leanings": "RecordWeights", "leanings": "record_weights"}
 
 
-class Exportable(Protocol):
-    def to_fst(self) -> "pynini.Fst": ...
-
-
-def save(thing: Exportable, path: PathLike) -> None:
+def save(
+    thing: object, path: PathLike, to_fst: "Callable[..., pynini.Fst]", arc_type: str | None
+) -> None:
     """Write a model file or, if the name ends in .fst, a plain OpenFst acceptor."""
     if Path(path).suffix.lower() == ".fst":
-        parts: list[bytes | Array] = [thing.to_fst().write_to_string()]
+        parts: list[bytes | Array] = [to_fst(arc_type=arc_type or "log").write_to_string()]
+    elif arc_type:
+        raise FstGenError(f"{path}: --arc-type is for OpenFst files. End the name in .fst.")
     else:
         parts = _model_parts(thing)
     with write_atomically(path) as file:

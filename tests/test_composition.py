@@ -77,11 +77,11 @@ def test_one_sentence_a_call_follows_the_same_distribution():
 
 
 @given(corpora, orders, corpora, blends)
-def test_best_paths_are_those_of_shortestpath(corpus, order, ref, blend):
+def test_shortest_paths_are_those_of_shortestpath(corpus, order, ref, blend):
     *_, model, _ = composed(corpus, order, ref, *blend)
     tropical = pynini.arcmap(model.to_fst(), map_type="to_std").rmepsilon()
     reference = fst_sentences(pynini.shortestpath(tropical, nshortest=4), 200)
-    best = said(model.best(len(reference)))
+    best = said(model.shortest(len(reference)))
     assert len(set(best)) == len(best)
     weights = [fst_sentences(only(tropical, sentence), 200)[sentence] for sentence in best]
     assert weights == pytest.approx(sorted(reference.values(), reverse=True), rel=1e-4)

@@ -216,8 +216,9 @@ def test_max_chars_does_not_squeeze_a_norm_into_loops(books):
     )
     lines = model.sample(1000, seed=1).lines
     assert sum(bool(re.search(r"\b((?:\w+\W+){1,4})\1\1\1", line)) for line in lines) < 10
-    with pytest.raises(fst_gen.FstGenError, match="too many to find the best exactly"):
-        model.best(1)
+    with pytest.raises(fst_gen.FstGenError, match="too many to find the shortest"):
+        model.shortest(1)
+    assert max(map(len, model.best(20).lines)) <= 140
 
 
 def test_a_mean_that_max_copy_defeats_is_refused(books):

@@ -9,6 +9,7 @@ import json
 import math
 import pickle
 import random
+import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -160,6 +161,22 @@ def max_copy(rng, case):
     return fst_gen.MaxCopy(2), lambda text: not copies(words_of(text), case.corpus, 3)
 
 
+def max_repeat(rng, case):
+    def weight(text):
+        pairs = list(itertools.pairwise(words_of(text)))
+        return len(set(pairs)) == len(pairs)
+
+    return fst_gen.MaxRepeat(1), weight
+
+
+def byte_acceptor(rng, case):
+    """Halves a text's weight for each "e", and for each space before a "b"."""
+    costly = pynini.union(pynini.accep("e", weight=math.log(2)), pynini.accep(" b", math.log(2)))
+    others = (pynini.union(*"abcdgnotw.") | " " + pynini.union(*"acd")).optimize()
+    fst = pynini.closure(costly | others)
+    return fst_gen.FstReviewer(fst, "byte"), lambda t: 0.5 ** (t.count("e") + t.count(" b"))
+
+
 def ranker(rng, case):
     source = " ".join(printed([*some_words(rng, 4), "."]) for _ in range(20))
     made = fst_gen.compile_ranker(text=source, order=rng.randint(1, 3))
@@ -181,7 +198,7 @@ def openfst_acceptor(rng, case):
 
 WEIGHERS = [
     *(contains, starts_with, ends_with, ban, only_words, length, max_chars, max_copy),
-    *(ranker, openfst_acceptor),
+    *(max_repeat, ranker, openfst_acceptor, byte_acceptor),
 ]
 
 
@@ -197,7 +214,7 @@ def assert_is(model, expected):
     assert model.count() >= len(expected)
     assert texts_of(model.to_fst()) == pytest.approx(expected, rel=1e-3)
     assert_follows(model.sample(3000, seed=1).lines, expected)
-    ranked = [expected[line] for line in model.best(len(expected)).lines]
+    ranked = [expected[line] for line in model.shortest(len(expected)).lines]
     assert ranked == pytest.approx(sorted(expected.values(), reverse=True), rel=1e-3)
     distinct = compose(model, fst_gen.Distinct())
     assert sorted(distinct.sample(len(expected), seed=1).lines) == sorted(expected)
@@ -221,15 +238,44 @@ def test_finite_state_reviewers(make_author, make_reviewer, seed, tmp_path):
         with pytest.raises(FstGenError, match="meets"):
             model.sample(1)
         return
-    fst = case.author.to_fst()
-    for acceptor in (bound, reviewer):
-        fst = pynini.compose(fst, acceptor.to_fst(case.author))
-    assert texts_of(fst) == pytest.approx(expected, rel=1e-3)
+    if not isinstance(reviewer, fst_gen.MaxRepeat):  # whose acceptor alone is too large to build
+        fst = case.author.to_fst()
+        for acceptor in (bound, reviewer):
+            fst = pynini.compose(fst, acceptor.to_fst(case.author))
+        assert texts_of(fst) == pytest.approx(expected, rel=1e-3)
     assert_is(model, expected)
     costs = {sentence.text: math.exp(-sentence.cost) for sentence in model.sample(30, seed=1)}
     assert costs == pytest.approx({text: case.texts[text] for text in costs}, rel=1e-3)
     model.save(tmp_path / "a.model")
     assert fst_gen.load(tmp_path / "a.model").sample(9, seed=2) == model.sample(9, seed=2)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("make_reviewer", [contains, ban, length, max_chars, ranker])
+@pytest.mark.parametrize("make_author", AUTHORS)
+def test_reviewers_read_the_rewritten_text(make_author, make_reviewer, seed, tmp_path):
+    rng = random.Random(f"{make_author.__name__} {make_reviewer.__name__} {seed}")
+    case, texts = make_author(rng), Counter()
+    # In a lattice with cycles, two ways to one text are ranked apart.
+    other = "elk dog" if make_author is ngram_author else "cow dog"
+    for text, prob in case.texts.items():
+        options = [
+            {"ant": 1, other: 3} if part == "ant" else {part: 4} for part in re.split("(ant)", text)
+        ]
+        for picks in itertools.product(*(option.items() for option in options)):
+            new = "".join(part for part, _ in picks)
+            texts[new] += (
+                prob * math.prod(w / 4 for _, w in picks) * (len(words_of(new)) <= LONGEST)
+            )
+    reviewer, weight = make_reviewer(rng, Case(None, +texts))
+    expected = normalised({text: prob * weight(text) for text, prob in texts.items()})
+    rewrite = fst_gen.Rewrite(text=f"ant -> ant | /3/ {other}")
+    model = compose(case.author, reviewer, fst_gen.Length(0, LONGEST), rewrite)
+    assert model.count() == len(expected)
+    if expected:
+        assert_is(model, expected)
+        model.save(tmp_path / "a.model")
+        assert fst_gen.load(tmp_path / "a.model").sample(9, seed=2) == model.sample(9, seed=2)
 
 
 def lengths_under(probs):

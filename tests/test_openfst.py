@@ -81,9 +81,8 @@ def test_byte_strings_are_read_as_text():
 @pytest.mark.parametrize(
     ("arcs", "message"),
     [
-        ([(0, 1, "a", 1), (1, 1, "b", 1)], "finite"),
-        ([(0, 1, "a", 1), (1, 1, "b", 1), (1, 1, "c", 1)], "finite"),
-        ([(0, 1, "a", 1), (1, 1, ",", 0.5)], "cycle"),
+        ([(0, 1, "a", 0.5), (1, 1, "b", 1)], "finite"),
+        ([(0, 1, "a", 1), (1, 1, "b", 0.6), (1, 1, "c", 0.6)], "finite"),
         ([(0, 2, "a", 1)], "no path"),
     ],
 )

@@ -8,17 +8,18 @@ from typing import Any
 
 from fst_gen.api.model import Model
 from fst_gen.authors.base import Author, SentenceAuthor
-from fst_gen.authors.imported import import_fst
+from fst_gen.authors.imported import import_backoff, import_fst
 from fst_gen.authors.ngram import train_ngram
 from fst_gen.errors import FstGenError, did_you_mean
-from fst_gen.machine.fstfile import unpack
+from fst_gen.machine.arpa import parse_arpa
 from fst_gen.measures.diversity import BIN_SIZE
 from fst_gen.measures.lengths import LengthModel
+from fst_gen.repertoire.machine_files import is_arpa_file, is_machine_file, open_machine
 from fst_gen.reviewers.norms import Norms, built_in_style, style_names
 from fst_gen.reviewers.norms_file import FORMAT, Measurement, looks_like_json
 from fst_gen.storage import open_model
 from fst_gen.text.corpus import Source, read_source, tokenize_sources
-from fst_gen.text.files import FST_MAGIC, MODEL_MAGIC, PathLike, peek, read_bytes, read_text
+from fst_gen.text.files import MODEL_MAGIC, PathLike, peek, read_text
 from fst_gen.text.tokens import Tokenizer
 
 Paths = PathLike | Iterable[PathLike]
@@ -64,7 +65,7 @@ def compile_reviewer(
 
 
 def load(path: PathLike) -> Any:
-    """The Model, Author or Norms that a file holds. An OpenFst file gives an author."""
+    """The Model, Author or Norms that a file holds. An OpenFst or ARPA file gives an author."""
     if (stored := open_stored(path)) is not None:
         return stored
     source = Source(os.fspath(path), read_text(path))
@@ -76,16 +77,18 @@ def load(path: PathLike) -> Any:
 
 
 def open_stored(path: PathLike) -> Model | Author | None:
-    """What a model file or an OpenFst file holds; None if the file is neither."""
+    """What a model, OpenFst or ARPA file holds; None if the file is none of these."""
     start, suffix = peek(path), Path(path).suffix.lower()
-    if start.startswith(FST_MAGIC) or suffix == ".fst":
-        return import_fst(unpack(read_bytes(path), str(path)), str(path))
+    if is_machine_file(path):
+        return import_fst(open_machine(path)[1], str(path))
     if start.startswith(MODEL_MAGIC) and isinstance(stored := open_model(path), Model | Author):
         return stored
     if start.startswith(MODEL_MAGIC[:4]) or (
         suffix in (".model", ".author") and Path(path).is_file()
     ):
         raise FstGenError(f"{path}: the model file is damaged. Copy or compile it again.")
+    if is_arpa_file(path):
+        return import_backoff(parse_arpa(read_text(path), str(path)), str(path))
     return None
 
 

@@ -12,7 +12,9 @@ from fst_gen.authors.grammar.checks import fields_read, unused_rules
 from fst_gen.authors.grammar.syntax import Grammar
 from fst_gen.decoding.blocks import in_blocks
 from fst_gen.errors import FstGenError
-from fst_gen.reviewers.fluency.arpa import is_arpa, parse_arpa
+from fst_gen.machine.arpa import is_arpa, parse_arpa
+from fst_gen.machine.backoff import BackoffModel
+from fst_gen.repertoire.machine_files import is_arpa_file, is_machine_file, open_machine
 from fst_gen.reviewers.fluency.learning import TEXT_FIELD, learn_from_records, learn_from_text
 from fst_gen.reviewers.fluency.ranker import Ranker
 from fst_gen.text.corpus import read_source, tokenize
@@ -58,7 +60,7 @@ def compile_ranker(
     tokenizer: Tokenizer = "natural",
     encoding: str | None = None,
 ) -> Ranker:
-    """A fluency reviewer from an ARPA file, a text, or records that have a `text` field."""
+    """A fluency reviewer from a back-off model, a text, or records that have a `text` field."""
     if sum(given is not None for given in (path, text, data)) != 1:
         raise FstGenError("A ranker needs one source: give a path, text= or data=.")
     suffix = Path(path or "").suffix.lower()
@@ -66,11 +68,17 @@ def compile_ranker(
         records = read_records(examples, expected=[TEXT_FIELD], encoding=encoding)
         return learn_from_records(records, order)
     name = "the text"
+    if path is not None and is_machine_file(path):
+        if (model := BackoffModel.of_fst(open_machine(path)[1])) is None:
+            raise FstGenError(f"{path} is not a back-off model. Give it to --reviewer.")
+        return Ranker(model, check_tokenizer(tokenizer))
+    if path is not None and is_arpa_file(path):
+        return Ranker(parse_arpa(read_text(path, encoding), str(path)), check_tokenizer(tokenizer))
     if path is not None:
         source = read_source(path, encoding)
         name, text = source.name, source.text
     assert text is not None
-    if suffix == ".arpa" or is_arpa(text):
+    if is_arpa(text):
         return Ranker(parse_arpa(text, name), check_tokenizer(tokenizer))
     return learn_from_text(tokenize(text, tokenizer, name=name), order)
 

@@ -1,10 +1,11 @@
 """Composing an author with reviewers, and drawing text from the result."""
 
 import secrets
-import sys
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import fst_gen  # for what is imported only on first use
 from fst_gen import storage
 from fst_gen.authors.base import Author
 from fst_gen.authors.imported import import_fst
@@ -12,8 +13,7 @@ from fst_gen.decoding.panel import Panel
 from fst_gen.decoding.pipeline import Pipeline
 from fst_gen.decoding.tally import Tally
 from fst_gen.errors import FstGenError
-from fst_gen.machine.openfst import from_pynini
-from fst_gen.reviewers.imported import FstReviewer
+from fst_gen.machine.openfst import from_pynini, is_fst
 from fst_gen.reviewers.kinds.base import Reviewer
 from fst_gen.reviewers.kinds.features import Finding
 from fst_gen.reviewers.kinds.length_norm import Blend
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 MAX_TEXTS = 10**12
 MAX_BEST = 1_000_000
+LONGEST_ECHO = 2  # words; where a longer run comes again, `best` takes it for a loop
 
 
 class Model(Storable):
@@ -56,24 +57,32 @@ class Model(Storable):
         return self.pipeline.sample_words(_whole("--words", words, 1, MAX_TEXTS), seed)
 
     def best(self, n: int = 1) -> Text:
-        """The n most probable texts, distinct and best first. Only sampling meets a norm."""
+        """The n most probable distinct texts, best first; under a length norm, that meet it."""
         return _joined(self.stream_best(n))
 
-    def stream_best(self, n: int = 1) -> Iterator[Text]:
-        """The same texts as `best`, in blocks."""
-        return self.pipeline.best(_whole("-n", n, 1, MAX_BEST))
+    def shortest(self, n: int = 1) -> Text:
+        """The n shortest distinct paths of the composed machine, whatever their lengths."""
+        return _joined(self.stream_best(n, planned=False))
+
+    def stream_best(self, n: int = 1, *, planned: bool = True) -> Iterator[Text]:
+        """The same texts as `best` or, if their lengths are not `planned`, as `shortest`."""
+        no_loop = None if self.panel.all(fst_gen.MaxRepeat) else fst_gen.MaxRepeat(LONGEST_ECHO)
+        return self.pipeline.best(_whole("-n", n, 1, MAX_BEST), planned=planned, no_loop=no_loop)
 
     def count(self) -> int | float:
         """The exact number of distinct texts that the constraints allow, or `math.inf`."""
         return self.pipeline.count()
 
-    def to_fst(self) -> "pynini.Fst":
-        """The composed machine, built eagerly: a log-semiring acceptor with total weight 1."""
-        return self.pipeline.to_fst()
+    def to_fst(self, *, arc_type: str = "log", push: bool = False) -> "pynini.Fst":
+        """The composed machine, built eagerly: an acceptor with total weight 1.
 
-    def save(self, path: PathLike) -> None:
-        """Write a model file or, if the name ends in .fst, the machine of `to_fst`."""
-        storage.save(self, path)
+        With `push`, each state's weights sum to 1 too, as OpenFst's `randgen` needs.
+        """
+        return self.pipeline.to_fst(arc_type, push=push)
+
+    def save(self, path: PathLike, *, arc_type: str | None = None) -> None:
+        """Write a model file or, if the name ends in .fst, the pushed machine of `to_fst`."""
+        storage.save(self, path, partial(self.to_fst, push=True), arc_type)
 
     def review(self, text: Text) -> list[Finding]:
         """Each of this model's targets beside what a text achieves."""
@@ -111,7 +120,7 @@ def compose(
     blend: Blend | None = None,
     match: str | Iterable[str] | None = None,
 ) -> Model:
-    """Join an author, or a model with the reviewers it has, to any reviewers and constraints.
+    """Join an author, or a model with the reviewers it has, to rewrites, reviewers and constraints.
 
     `lam` is the author's share against every norm, 0 by default. `match` picks among the norms
     of a compiled reviewer; a norm that is stated beside it takes the place of its own.
@@ -146,13 +155,8 @@ def new_seed() -> int:
     return secrets.randbelow(2**32)
 
 
-def _is_fst(thing: object) -> bool:
-    """Without importing pynini, which anyone who holds an Fst has done already."""
-    return "_pywrapfst" in sys.modules and isinstance(thing, sys.modules["_pywrapfst"].Fst)
-
-
 def _as_author(author: Any) -> Author:
-    if _is_fst(author):
+    if is_fst(author):
         return import_fst(from_pynini(author), "the FST")
     if not isinstance(author, Author):
         raise FstGenError(
@@ -163,8 +167,9 @@ def _as_author(author: Any) -> Author:
 
 
 def _as_reviewer(reviewer: Any) -> Reviewer:
-    if _is_fst(reviewer):
-        return FstReviewer(from_pynini(reviewer))
+    if is_fst(reviewer):
+        fst = from_pynini(reviewer)
+        return (fst_gen.Rewrite if fst.is_transducer else fst_gen.FstReviewer).of_machine(fst)
     if not isinstance(reviewer, Reviewer):
         raise FstGenError(
             f"compose() takes reviewers one to an argument, not a {type(reviewer).__name__}. "

@@ -17,6 +17,7 @@ from fst_gen.errors import FstGenError
 from fst_gen.measures.lexicons import read_lexicons
 from fst_gen.options import MAY_NAME_FILES, NEEDS, REVIEWER_OF, Run, Settings, named_values
 from fst_gen.progress import progress
+from fst_gen.repertoire.machine_files import file_and_member
 from fst_gen.reviewers.kinds.base import Reviewer
 from fst_gen.reviewers.length import LengthHistogram
 from fst_gen.reviewers.norms import Norms, style_names
@@ -129,7 +130,8 @@ def input_files(source: PathLike, settings: Settings) -> list[str]:
     named = list(named_values("--lexicon", settings.lexicon).values())
     for value in filter(None, (getattr(settings, name) for name in MAY_NAME_FILES)):
         named += [value] if isinstance(value, str) else value
-    return [os.fspath(source), *filter(os.path.lexists, named)]
+    source, *files = (file_and_member(name)[0] for name in [source, *named])
+    return [source, *filter(os.path.lexists, files)]
 
 
 def _stated(settings: Settings) -> Iterator[Reviewer]:
@@ -143,6 +145,8 @@ def _stated(settings: Settings) -> Iterator[Reviewer]:
         yield from getattr(import_module(module), kind).from_option(
             getattr(settings, name), settings
         )
+    if settings.token_type and not (settings.rewrite or settings.reviewer):
+        raise FstGenError("--token-type needs --rewrite or --reviewer. Give one, or drop it.")
     rated = named_values("--rate", settings.rate)
     for name in named_values("--lexicon", settings.lexicon).keys() - rated.keys():
         if not any(kind in (settings.match or "") for kind in ("rates", "all")):
@@ -161,11 +165,11 @@ def blocks_of(model: Model, run: Run) -> Iterator[Text]:
         raise FstGenError(f"There is no --format {run.format}. Choose text, lines or jsonl.")
     if run.decode == "sample":
         return model.stream(run.n, words=run.words, seed=run.seed)
-    if run.decode != "best":
-        raise FstGenError(f"There is no --decode {run.decode}. Choose sample or best.")
+    if run.decode not in ("best", "shortest"):
+        raise FstGenError(f"There is no --decode {run.decode}. Choose sample, best or shortest.")
     if run.words is not None:
-        raise FstGenError("--decode best gives a number of texts, not of words. Use -n.")
-    return model.stream_best(1 if run.n is None else run.n)
+        raise FstGenError(f"--decode {run.decode} gives a number of texts, not of words. Use -n.")
+    return model.stream_best(1 if run.n is None else run.n, planned=run.decode == "best")
 
 
 def write_blocks(model: Model, blocks: Iterable[Text], run: Run, file: BinaryIO) -> Tally:

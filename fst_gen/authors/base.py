@@ -1,7 +1,8 @@
 """What an author is."""
 
+import logging
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -9,8 +10,7 @@ import numpy as np
 from fst_gen import storage
 from fst_gen.arrays import Ints
 from fst_gen.errors import FstGenError
-from fst_gen.machine.lattice import Lattice, backward_layers
-from fst_gen.machine.sweep import pushed
+from fst_gen.machine.lattice import Lattice
 from fst_gen.repertoire import Repertoire
 from fst_gen.storable import Storable
 from fst_gen.text.files import PathLike
@@ -19,6 +19,8 @@ from fst_gen.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     import pynini
+
+log = logging.getLogger("fst_gen")
 
 
 class Author(Storable, ABC):
@@ -59,24 +61,24 @@ class Author(Storable, ABC):
             )
         return self.offer(np.array([0]))
 
-    def to_fst(self) -> "pynini.Fst":
-        """The lattice as an acceptor in the log semiring, with total weight 1."""
-        return self.whole().to_fst()
+    def to_fst(self, *, arc_type: str = "log") -> "pynini.Fst":
+        """The lattice as an acceptor, in which each state's weights sum to 1."""
+        return self.whole().to_fst(arc_type)
 
     @abstractmethod
     def facts(self) -> dict[str, object]:
         """What `fst-gen info` shows."""
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, arc_type: str | None = None) -> None:
         """Write a model file or, if the name ends in .fst, the machine of `to_fst`."""
-        storage.save(self, path)
+        storage.save(self, path, self.to_fst, arc_type)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SentenceAuthor(Author):
     """An author whose paths are single sentences, drawn again and again.
 
-    Every path ends with BOUNDARY, each state's weights sum to 1, and no cycle has a step of 0.
+    Every path ends with BOUNDARY, and each state's weights sum to 1.
     """
 
     name: str
@@ -92,17 +94,14 @@ class SentenceAuthor(Author):
         lattice = lattice.trimmed()
         if not lattice.arcs:
             raise FstGenError("The machine has no path from its start to a final state.")
-        still = lattice.step == 0
-        if backward_layers(lattice.source[still], lattice.target[still], lattice.states) is None:
-            raise FstGenError(
-                "The machine has a cycle of epsilons or punctuation alone, so it has endless "
-                "sentences of one length. Remove that cycle, as with rmepsilon()."
+        if lattice.layers is None and not lattice.cost.any():
+            log.warning(
+                "%s has loops and no weights, so each state's arcs are equally likely.", name
             )
-        given = Repertoire(name, vocabulary, lattice, ambiguous=not lattice.is_deterministic())
-        offer = given.unambiguous()
-        lattice = pushed(offer.lattice.folded() if offer is given else offer.lattice)
-        lattice = replace(lattice, author_cost=lattice.cost)
-        return cls(name, vocabulary, lattice, ambiguous=offer.ambiguous)
+            lattice = lattice.with_cost(np.log(lattice.degree[lattice.source]))
+        given = Repertoire(name, vocabulary, lattice)
+        offer = given.reworded(vocabulary, lattice, ambiguous=not lattice.is_deterministic())
+        return cls(name, vocabulary, offer.lattice, ambiguous=offer.ambiguous)
 
     @property
     def tokenizer(self) -> Tokenizer:

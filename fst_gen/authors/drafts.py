@@ -1,6 +1,6 @@
 """The repertoire of a document author: one that says a fixed content in many ways."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -11,9 +11,10 @@ from fst_gen.labels import BOUNDARY, CLOSE_PHRASE, OPEN_PHRASE
 from fst_gen.machine.draw import Paths, spell
 from fst_gen.machine.lattice import Lattice
 from fst_gen.machine.product import string_costs
+from fst_gen.machine.sweep import pushed
 from fst_gen.repertoire import Repertoire
 from fst_gen.text.documents import Documents
-from fst_gen.text.passage import Passage
+from fst_gen.text.passage import Passage, SlotSpan
 from fst_gen.text.records import Record, Records
 from fst_gen.text.vocabulary import Vocabulary
 
@@ -61,6 +62,19 @@ class Drafts(Repertoire):
 
     def printed(self) -> Lattice:
         return self._without(_MARKS, self.lattice)
+
+    def reworded(
+        self,
+        vocabulary: Vocabulary,
+        lattice: Lattice,
+        spans: Mapping[int, Sequence[SlotSpan]] | None = None,
+        *,
+        ambiguous: bool = True,
+    ) -> Self:
+        """The values must have been each record's own, so nothing stands in for another now."""
+        lattice, no_slots = pushed(lattice.folded()), np.full(len(vocabulary), -1)
+        changed = replace(self, vocabulary=vocabulary, spans=spans or {}, slot_of=no_slots)
+        return replace(changed, lattice=lattice, own=lattice)
 
     def comparable(self) -> Repertoire:
         """Texts are the same if their tokens are, wherever a value or a sentence may end."""

@@ -1,78 +1,98 @@
-"""Any OpenFst machine as a sentence author."""
+"""Any OpenFst machine, or a back-off model, as a sentence author."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from fst_gen.arrays import Floats, Ints, number_distinct
 from fst_gen.authors.base import SentenceAuthor
-from fst_gen.errors import FstGenError, TooLargeError
+from fst_gen.errors import FstGenError, naming
 from fst_gen.labels import BOUNDARY, EPSILON, RESERVED
+from fst_gen.machine.acceptor import ArrayAcceptor
+from fst_gen.machine.backoff import END, SPECIAL_WORDS, BackoffModel
+from fst_gen.machine.failure import without_failure_arcs
 from fst_gen.machine.fstfile import PlainFst
-from fst_gen.machine.lattice import FINAL, START, Lattice
-from fst_gen.machine.openfst import to_lattice, to_pynini, unfolded
-from fst_gen.machine.semiring import COUNTING
-from fst_gen.machine.sweep import totals
-from fst_gen.text.corpus import Source, tokenize_sources
+from fst_gen.machine.lattice import Lattice
+from fst_gen.machine.openfst import to_lattice
+from fst_gen.machine.product import composed
+from fst_gen.repertoire import Repertoire
+from fst_gen.repertoire.printed import Alphabet, characters_of
+from fst_gen.repertoire.relabelling import Relabeller
+from fst_gen.repertoire.words import WHITE_SPACE, Piece, in_words
 from fst_gen.text.tokens import TOKENIZERS, Tokenizer, clean
 from fst_gen.text.vocabulary import Vocabulary
 
-MAX_BYTE_STRINGS = 200_000
-
 
 def import_fst(fst: PlainFst, name: str) -> SentenceAuthor:
-    """Each symbol is a token, a final state ends the sentence, and weights are read as −ln p."""
-    try:
-        vocabulary, lattice = _of_bytes(fst) if fst.symbols is None else _of_symbols(fst)
+    """Each output symbol is a token, a final state ends the sentence, and a weight is −ln p."""
+    if model := BackoffModel.of_fst(fst):
+        return import_backoff(model, name)
+    with naming(name):
+        if fst.symbols is None and fst.input_symbols is not None:
+            raise FstGenError(
+                "It has a symbol table for its input only. Attach one for its output."
+            )
+        vocabulary, lattice = _of_characters(fst) if fst.symbols is None else _of_symbols(fst)
         return SentenceAuthor.of(name, vocabulary, lattice)
-    except FstGenError as error:
-        raise FstGenError(f"{name}: {error}") from error
+
+
+def import_backoff(model: BackoffModel, name: str) -> SentenceAuthor:
+    """The model's sentences with their exact odds, but for those with `<unk>` or with no word."""
+    vocabulary = _vocabulary(model.words[len(SPECIAL_WORDS) :], "natural")
+    labels = np.append([-1] * len(SPECIAL_WORDS), np.arange(len(RESERVED), len(vocabulary)))
+    labels[END] = BOUNDARY
+    lattice = _with_a_word(without_failure_arcs(model, labels, vocabulary.steps), vocabulary)
+    with naming(name):
+        if not lattice.arcs:
+            raise FstGenError("The model has no sentence: it never gives </s> after a word.")
+        offer = Repertoire(name, vocabulary, lattice).reworded(vocabulary, lattice, ambiguous=False)
+    return SentenceAuthor(name, vocabulary, offer.lattice)
+
+
+def _vocabulary(symbols: list[str], tokenizer: Tokenizer) -> Vocabulary:
+    return Vocabulary.of([" ".join(clean(s).split()) for s in symbols], tokenizer, atomic=False)
 
 
 def _of_symbols(fst: PlainFst) -> tuple[Vocabulary, Lattice]:
-    assert fst.symbols is not None
-    keys, key_of_arc = np.unique(fst.label, return_inverse=True)
-    if unknown := set(keys.tolist()) - {EPSILON, *fst.symbols}:
-        raise FstGenError(f"Label {min(unknown)} is not in the symbol table. Attach the right one.")
-    silent = {key for key, symbol in fst.symbols.items() if symbol in ("<s>", RESERVED[BOUNDARY])}
+    alphabet, (keys, key_of_arc) = Alphabet("symbols", fst.symbols), number_distinct(fst.label)
     # The whole table is kept, so that labels stay as they are wherever they can.
-    spoken = sorted(fst.symbols.keys() - silent - {EPSILON})
+    tokens = {
+        key: alphabet.piece(key).decode() for key in sorted({*keys.tolist(), *(fst.symbols or ())})
+    }
+    spoken = {key: token for key, token in tokens.items() if token}
     label_of = {key: label for label, key in enumerate(spoken, len(RESERVED))}
     labels = np.array([label_of.get(key, EPSILON) for key in keys.tolist()], int)[key_of_arc]
-
     recorded = [t for t in TOKENIZERS if fst.symbols_name == f"fst-gen:{t}"]
-    tokenizer: Tokenizer = recorded[0] if recorded else "natural"
-    tokens = [" ".join(clean(fst.symbols[key]).split()) for key in spoken]
-    vocabulary = Vocabulary.of(tokens, tokenizer, atomic=False)
+    vocabulary = _vocabulary(list(spoken.values()), recorded[0] if recorded else "natural")
     return vocabulary, to_lattice(replace(fst, label=labels), vocabulary.steps, ending=BOUNDARY)
 
 
-def _of_bytes(fst: PlainFst) -> tuple[Vocabulary, Lattice]:
-    """A machine with no symbol table spells its strings in bytes, as `pynini.accep` makes them."""
-    advice = "Attach a symbol table with one symbol for each word."
-    if fst.label.max(initial=0) > 255:
+def _of_characters(fst: PlainFst) -> tuple[Vocabulary, Lattice]:
+    """A machine with no symbol table spells its strings as `pynini.accep` does."""
+    alphabet = characters_of(replace(fst, input_label=None))
+    keys, label = number_distinct(np.append(EPSILON, fst.label))
+    texts = [alphabet.piece(key) for key in keys[1:].tolist()]
+    if any(text < b" " and not text.isspace() for text in texts):
         raise FstGenError(
-            f"The machine has no symbol table, and its labels are not bytes. {advice}"
+            "The machine has no symbol table, and its labels are not those of text. "
+            "Attach a symbol table with one symbol for each word."
         )
-    spelled = to_lattice(fst, np.ones(256, np.int32))
-    counts = totals(spelled, COUNTING)
-    if counts is None or counts[START] > MAX_BYTE_STRINGS:
-        raise TooLargeError(f"The machine spells over {MAX_BYTE_STRINGS:,} byte strings. {advice}")
-    lines, costs = [], []
-    paths = to_pynini(unfolded(spelled), "log64").paths()
-    while not paths.done():
-        try:
-            lines.append(" ".join(bytes(filter(None, paths.olabels())).decode().split()))
-        except UnicodeDecodeError as error:
-            raise FstGenError(f"The machine's labels do not spell UTF-8 text. {advice}") from error
-        costs.append(float(paths.weight()))
-        paths.next()
+    relabeller = Relabeller(Vocabulary.of([], "lines"), {})
+    pieces = [Piece(text, place=WHITE_SPACE * text.isspace()) for text in texts]
+    lattice = in_words(replace(fst, label=label[1:]), pieces, relabeller)
+    return relabeller.vocabulary(), _with_a_word(lattice, relabeller.vocabulary())
 
-    passage = tokenize_sources([Source("its strings", "\n".join(lines))], "lines").passage
-    if len(passage) != len(lines):
-        raise FstGenError("One of the machine's strings has no words. Remove it.")
-    target = np.arange(len(passage.labels)) + FINAL + 1
-    source, cost = target - 1, np.zeros(len(target))
-    source[passage.offsets[:-1]], cost[passage.offsets[:-1]] = START, costs
-    target[passage.offsets[1:] - 1] = FINAL
-    lattice = Lattice.from_arcs(source, passage.labels, target, cost, passage.vocabulary.steps)
-    return passage.vocabulary, lattice
+
+def _with_a_word(lattice: Lattice, vocabulary: Vocabulary) -> Lattice:
+    return composed(lattice, _SaysAWord(vocabulary.steps)).lattice
+
+
+class _SaysAWord(ArrayAcceptor):
+    def __init__(self, label_steps: Ints) -> None:
+        self._is_word = label_steps > 0
+
+    def advance(self, memory: Ints, symbols: Ints) -> tuple[Ints, Floats]:
+        return memory | self._is_word[symbols], np.zeros(len(memory))
+
+    def final_costs(self, memory: Ints) -> Floats:
+        return np.where(memory, 0, np.inf)

@@ -25,7 +25,9 @@ def demo(seed: Annotated[int, typer.Option(metavar="S", help="For other sentence
     for name, shown in (("terse", 6), ("flowing", 2)):
         model = fst_gen.compose(author, fst_gen.compile_reviewer(texts[name]))
         _show(f"Under the {name} text's norm", model, seed, shown)
+    _show_shortest_paths(model)
     _show_record(seed)
+    _show_rewrite()
     print("\nTry your own texts: fst-gen generate AUTHOR.txt --like NORM.txt -n 20")
 
 
@@ -37,10 +39,26 @@ def _show_record(seed: int) -> None:
     typer.secho("\nOne record under each norm, with a grammar as the author\n", bold=True)
     for name, mean in (("terse", 6.5), ("flowing", 18)):
         first = fst_gen.compose(author, fst_gen.MeanLength(mean)).sample(seed=seed)[0]
-        print(
-            textwrap.fill(first.text, 80, initial_indent=f"  {name:<9}", subsequent_indent=" " * 11)
-        )
-    print(f"\n  This grammar and others are in {grammars}")
+        _labelled(name, first.text)
+
+
+def _show_shortest_paths(model: "fst_gen.Model") -> None:
+    typer.secho("\nShortest paths under the same norm: of all, and of its mean length\n", bold=True)
+    _labelled("shortest", model.shortest()[0].text)
+    _labelled("best", model.best()[0].text)
+
+
+def _show_rewrite() -> None:
+    grammars = fst_gen.example_grammars()
+    author = fst_gen.compile_grammar(grammars / "trains.grammar", data=grammars / "trains.csv")
+    typer.secho("\nA transducer rewrites the author's text: French elision\n", bold=True)
+    for name, rules in (("before", []), ("after", [fst_gen.Rewrite(grammars / "elision.rules")])):
+        _labelled(name, fst_gen.compose(author, *rules).best()[0].text)
+    print(f"\n  These grammars and rules, and others, are in {grammars}")
+
+
+def _labelled(name: str, text: str) -> None:
+    print(textwrap.fill(text, 80, initial_indent=f"  {name:<9}", subsequent_indent=" " * 11))
 
 
 def _show(title: str, model: "fst_gen.Model", seed: int, shown: int) -> None:

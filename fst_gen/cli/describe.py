@@ -23,15 +23,18 @@ def info(
 
 @with_options()
 def draw(author: AuthorArgument, settings: Settings, output: OptionalOutput = None) -> None:
-    """Write Graphviz source for a small machine.
+    """Write Graphviz source for a small machine. An OpenFst file alone is drawn as it is.
 
     Example: fst-gen draw tiny.txt -o tiny.dot, and then dot -Tsvg tiny.dot
     """
     from fst_gen.api.settings import build, input_files
+    from fst_gen.repertoire.machine_files import is_machine_file, open_machine
     from fst_gen.reports.graphviz import to_dot
     from fst_gen.text.files import refuse_to_overwrite
 
     refuse_to_overwrite(output, input_files(author, settings))
-    source = to_dot(build(author, settings).to_fst(), author)
+    is_alone = is_machine_file(author) and settings == Settings()
+    machine = open_machine(author if is_alone else build(author, settings).to_fst())[1]
+    source = to_dot(machine, author)
     with output_to(output) as file:
         file.write(source.encode())

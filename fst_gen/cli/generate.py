@@ -5,8 +5,8 @@ import sys
 from dataclasses import replace
 
 from fst_gen.cli.console import output_to, tell
-from fst_gen.cli.options import AuthorArgument, OptionalOutput, OutputOption, with_options
-from fst_gen.options import CONSTRAINTS, READING, Run, Settings
+from fst_gen.cli.options import ArcType, AuthorArgument, OptionalOutput, OutputOption, with_options
+from fst_gen.options import CONSTRAINTS, MACHINES, READING, Run, Settings
 
 
 @with_options()
@@ -34,7 +34,9 @@ def generate(
 
 
 @with_options()
-def compose(author: AuthorArgument, settings: Settings, output: OutputOption) -> None:
+def compose(
+    author: AuthorArgument, settings: Settings, output: OutputOption, arc_type: ArcType = None
+) -> None:
     """Compose an author with norms and constraints, and save the model.
 
     A name that ends in .fst gets the whole machine, as a plain OpenFst acceptor.
@@ -43,11 +45,11 @@ def compose(author: AuthorArgument, settings: Settings, output: OutputOption) ->
     from fst_gen.text.files import refuse_to_overwrite
 
     refuse_to_overwrite(output, input_files(author, settings))
-    build(author, settings).save(output)
+    build(author, settings).save(output, arc_type=arc_type)
     tell(f"Wrote {output}.")
 
 
-@with_options(READING, CONSTRAINTS, "data")
+@with_options(READING, CONSTRAINTS, MACHINES, "data")
 def count(author: AuthorArgument, settings: Settings) -> None:
     """Print the exact number of distinct texts, or "infinite"."""
     from fst_gen.api.settings import build

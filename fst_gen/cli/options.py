@@ -15,11 +15,15 @@ AuthorArgument = Annotated[
     typer.Argument(
         metavar="AUTHOR",
         help="A text, a folder, - for standard input, a model, a .grammar, "
-        "a .jsonl file of alternatives, or an OpenFst file.",
+        "a .jsonl file of alternatives, or an OpenFst, OpenGrm or ARPA file.",
     ),
 ]
 OutputOption = Annotated[
     str, typer.Option("-o", "--output", metavar="FILE", help="Where to write.")
+]
+ArcType = Annotated[
+    str | None,
+    typer.Option(metavar="log|standard", help="The semiring of an .fst file; log by default."),
 ]
 OptionalOutput = Annotated[
     str | None,

@@ -60,13 +60,18 @@ class Composition:
     def under(self, reviewer: FiniteStateReviewer, *, lazily: bool) -> "Composition":
         """With one more reviewer. `lazily` lets a lazy constraint stay out of the lattice."""
         repertoire = self.repertoire
-        if not (lazily and isinstance(reviewer, LazyConstraint)):
+        if not (isinstance(reviewer, LazyConstraint) and (lazily or reviewer.remembers_all)):
             return self.changed(reviewer.review(repertoire))
         if repertoire.lattice.arcs <= _SMALL_LATTICE_ARCS:
             with suppress(TooLargeError):
                 small = reviewer.review(replace(repertoire, max_arcs=_SMALL_PRODUCT_ARCS))
                 return self.changed(replace(small, max_arcs=repertoire.max_arcs))
-        return replace(self, lazy=[*self.lazy, reviewer])
+        return self.checked_by(reviewer)
+
+    def checked_by(self, constraint: LazyConstraint) -> "Composition":
+        checked = replace(self, lazy=[*self.lazy, constraint])
+        vars(checked).update({k: v for k, v in vars(self).items() if k in ("lattice", "walked")})
+        return checked
 
     @cached_property
     def lattice(self) -> Lattice:
@@ -140,13 +145,16 @@ class Composition:
     def passage(self, paths: Paths, who: Ints) -> Passage:
         return self.repertoire.passage(spell(self.walked, paths)[0], who)
 
-    def to_stored(self) -> dict[str, Any]:
+    def to_stored(self, *, rewritten: bool) -> dict[str, Any]:
         table = {"rows": self.by_length.rows, "log_scale": self.by_length.log_scale}
-        return {"lattice": self.lattice, "walked": self.walked, "lazy": self.lazy, "table": table}
+        stored = {"lattice": self.lattice, "walked": self.walked, "lazy": self.lazy, "table": table}
+        words = {"vocabulary": self.repertoire.vocabulary, "ambiguous": self.repertoire.ambiguous}
+        return stored | {"rewritten": words} if rewritten else stored
 
     @classmethod
     def restored(cls, offer: Repertoire, stored: dict[str, Any]) -> "Composition":
-        composition = cls(replace(offer, lattice=stored["lattice"]), stored["lazy"])
+        offer = replace(offer, lattice=stored["lattice"], **stored.get("rewritten", {}))
+        composition = cls(offer, stored["lazy"])
         vars(composition)["walked"] = stored["walked"]
         composition.by_length.restore(**stored["table"])
         return composition

@@ -156,7 +156,7 @@ class PlannedLengths(LengthControl):
         return weighed
 
     def stored(self, specimen: Weighed) -> dict[str, Any]:
-        return {"composition": specimen.composition.to_stored()}
+        return {"composition": specimen.composition.to_stored(rewritten=bool(self.panel.rewriters))}
 
 
 def usual_longest(table: Table) -> int:

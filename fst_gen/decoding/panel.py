@@ -1,10 +1,11 @@
 """The reviewers of one composition, sorted into the kinds that decoding knows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 from fst_gen.errors import FstGenError
-from fst_gen.reviewers.kinds.base import FiniteStateReviewer, Reviewer
+from fst_gen.reviewers.kinds.base import FiniteStateReviewer, Reviewer, Rewriter
 from fst_gen.reviewers.kinds.features import FeatureReviewer
 from fst_gen.reviewers.kinds.length_norm import Blend, LengthNorm, check_blend
 from fst_gen.storable import Storable
@@ -33,6 +34,14 @@ class Panel(Storable):
     def length_norm(self) -> LengthNorm | None:
         norms: list[LengthNorm] = self.all(LengthNorm)
         return norms[0] if norms else None
+
+    @cached_property
+    def rewriters(self) -> list[Rewriter]:
+        stages: list[Rewriter] = []
+        rewriters: list[Rewriter] = self.all(Rewriter)
+        for rewriter in rewriters:
+            stages += stages.pop().then(rewriter) if stages else [rewriter]
+        return stages
 
     @property
     def finite_state(self) -> list[FiniteStateReviewer]:

@@ -1,4 +1,4 @@
-"""The one pipeline: author → constrain → fit the norms → decode → print.
+"""The one pipeline: author → rewrite → constrain → fit the norms → decode → print.
 
 Records go through it in blocks. A sentence author is a single block, with a single start.
 """
@@ -14,6 +14,7 @@ import numpy as np
 from fst_gen.arrays import Ints
 from fst_gen.authors.base import Author
 from fst_gen.decoding import exact
+from fst_gen.decoding.best import best_of_planned_lengths, shortest_paths
 from fst_gen.decoding.blocks import in_blocks
 from fst_gen.decoding.calibrate import calibrate
 from fst_gen.decoding.choose import Calibration, Chooser
@@ -24,7 +25,8 @@ from fst_gen.decoding.panel import Panel
 from fst_gen.decoding.tally import Tally
 from fst_gen.decoding.writer import Writer
 from fst_gen.errors import FstGenError
-from fst_gen.reviewers.kinds.base import FiniteStateReviewer
+from fst_gen.repertoire import Repertoire
+from fst_gen.reviewers.kinds.base import FiniteStateReviewer, LazyConstraint
 from fst_gen.reviewers.kinds.features import FeatureReviewer
 from fst_gen.reviewers.kinds.length_fit import LengthFit, fit_lengths
 from fst_gen.text.output import Text
@@ -43,6 +45,7 @@ class Pipeline:
     def __init__(self, author: Author, panel: Panel, stored: Mapping[str, Any]) -> None:
         self.author, self.panel, self._stored = author, panel, stored
         self._rows, self._is_small = np.arange(author.rows), author.rows <= _FITTING_ROWS
+        self._only_offer: Repertoire | None = None  # kept, since rewriting is slow
         self.lengths = LengthControl(panel) if author.writes_documents else PlannedLengths(panel)
         if author.writes_documents and panel.length_norm:
             self.lengths = FittedLengths(panel, self._fit_lengths)
@@ -52,7 +55,17 @@ class Pipeline:
                 "--blend arc needs a sentence author and a length norm alone. Use --blend exact."
             )
 
-    # The author offers a lattice, and the finite-state reviewers constrain and weigh it.
+    # The author offers a lattice, rewriters change it, and acceptors constrain and weigh it.
+
+    def _offer(self, rows: Ints, *, own_values: bool = True) -> Repertoire:
+        if self._only_offer is not None:
+            return self._only_offer
+        offer = self.author.offer(rows, stand_ins=not (own_values or self.panel.rewriters))
+        for rewriter in self.panel.rewriters:
+            offer = rewriter.rewrite(offer)
+        if self.panel.rewriters and len(self._rows) == 1:
+            self._only_offer = offer
+        return offer
 
     def _composed(
         self,
@@ -63,7 +76,7 @@ class Pipeline:
         unambiguous: bool = False,
     ) -> Iterator[Composition]:
         own_values |= any(r.reads_values(self.author.printed_fields) for r in reviewers)
-        for offer in in_blocks(rows, partial(self.author.offer, stand_ins=not own_values)):
+        for offer in in_blocks(rows, partial(self._offer, own_values=own_values)):
             blocks: Iterable[Composition] = [Composition(offer)]
             if unambiguous:
                 keep_marks = bool(self.panel.feature_reviewers)
@@ -77,9 +90,12 @@ class Pipeline:
         """Under all of them. A row that is left with no text is an error, which says why."""
         for block in self._composed(rows, self.panel.finite_state, **options):
             for row in block.repertoire.rows[~block.has_text(self.lengths.allowed)]:
-                offer = self.author.offer(np.array([row]))
-                raise why_impossible(offer, self.panel.constraints, lazily=self.lengths.plans)
+                raise self._why_impossible(row)
             yield block
+
+    def _why_impossible(self, row: int) -> FstGenError:
+        offer = self._offer(np.array([row]))
+        return why_impossible(offer, self.panel.constraints, lazily=self.lengths.plans)
 
     # The norms are fitted on one block: first the lengths, and then the features.
 
@@ -146,18 +162,24 @@ class Pipeline:
         fit = self.calibration
         return Chooser(fit, np.random.default_rng([seed, 0, 1])) if fit else None
 
-    def best(self, n: int) -> Iterator[Text]:
-        """For each row, the n most probable distinct texts, or all that there are; best first."""
-        self.panel.require_finite_state("--decode best")
-        short = []
+    def best(self, n: int, *, planned: bool, no_loop: LazyConstraint | None) -> Iterator[Text]:
+        """For each row, the n shortest distinct paths, or all that there are; best first.
+
+        With `planned`, sentences under a length norm are the shortest of their planned lengths.
+        """
+        self.panel.require_finite_state("--decode best" if planned else "--decode shortest")
+        short, has_plan = [], self.panel.length_norm and self.lengths.plans
         for weighed in self._weighed(unambiguous=True):
-            if self.panel.length_norm:  # its weights depend on the lazy constraints
-                weighed = self._made_whole(weighed, "find the best exactly")
-            text, who = exact.shortest_paths(weighed, n)
+            if has_plan and planned:
+                text, who = best_of_planned_lengths(weighed, n, no_loop)
+            elif has_plan:  # the norm's weights depend on the lazy constraints
+                text, who = shortest_paths(self._made_whole(weighed, "find the shortest"), n)
+            else:
+                text, who = shortest_paths(weighed, n)
             repertoire = weighed.composition.repertoire
             found = np.bincount(who, minlength=len(repertoire))
-            if not found.all():
-                raise why_impossible(self.author.whole(), self.panel.constraints, lazily=True)
+            for row in repertoire.rows[found == 0]:
+                raise self._why_impossible(row)
             short += [(repertoire.place(row), got) for row, got in enumerate(found) if got < n]
             yield text
         for place, number in short[:1]:
@@ -169,18 +191,19 @@ class Pipeline:
         blocks = self._composed(self._rows, self.panel.constraints, own_values=True)
         return sum(each(blocks, partial(exact.count, costs=self.lengths.allowed)))
 
-    def to_fst(self) -> "pynini.Fst":
-        """The composition, built eagerly: a log-semiring acceptor with total weight 1."""
+    def to_fst(self, arc_type: str, *, push: bool) -> "pynini.Fst":
+        """The composition, built eagerly: an acceptor with total weight 1."""
         self.panel.require_finite_state("an .fst file")
         self.author.whole()  # refuses several records
-        return exact.eager_fst(self._made_whole(self._weighed_specimen, "build the whole machine"))
+        whole = self._made_whole(self._weighed_specimen, "build the whole machine")
+        return exact.eager_fst(whole, arc_type, push=push)
 
     def _made_whole(self, weighed: Weighed, doing: str) -> Weighed:
         if not weighed.composition.lazy:
             return weighed
         whole = exact.made_whole(weighed.composition, self.lengths.allowed, doing)
         if not whole.has_text(self.lengths.allowed).all():
-            raise why_impossible(self.author.whole(), self.panel.constraints, lazily=True)
+            raise self._why_impossible(0)
         return self.lengths.weigh(whole)
 
     # What is reported, and what is kept.

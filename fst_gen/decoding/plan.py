@@ -1,11 +1,14 @@
 """Planning a text's sentence lengths, so that the text in hand fits the norm."""
 
+from bisect import bisect_left
+
 import numpy as np
 
 from fst_gen.arrays import Floats, Ints, ln
 from fst_gen.measures.lengths import moments, padded, with_moments
 
 _GOLDEN = (5**0.5 - 1) / 2
+_PHASES = 2**20
 _DRAWN_LAST = 16  # sentences, which between them take up what the quota leaves over
 
 
@@ -20,6 +23,19 @@ def plan_lengths(
     )
     rng.shuffle(lengths)
     return lengths
+
+
+def typical_lengths(probs: Floats, n: int) -> Ints:
+    """Of all the plans that a quota can give, the one whose mean is nearest; shortest first."""
+    rng, words = np.random.default_rng(0), n * moments(probs)[0]
+    phases = range(_PHASES + 1)
+
+    def plan(phase: int) -> Ints:
+        return np.sort(plan_lengths(probs, n, rng, phase / _PHASES))
+
+    above = bisect_left(phases, words, key=lambda phase: plan(phase).sum())
+    nearby = map(plan, phases[max(above - 1, 0) : above + 1])
+    return min(nearby, key=lambda lengths: abs(lengths.sum() - words))
 
 
 def block_phase(seed: int, block: int) -> float:

@@ -58,7 +58,7 @@ class Sampler:
         if len(who) > _FEW:
             return draw(table, starts, lengths, rng)
         walks = zip(starts.tolist(), lengths.tolist(), strict=True)
-        return Paths.of([next(search(table, s, {n: 0.0}, rng, depth_first=True)) for s, n in walks])
+        return Paths.of([next(search(table, s, {n: 0.0}, rng, haste=np.inf)) for s, n in walks])
 
     def _long_ones(self, n: int, rng: np.random.Generator) -> Iterator[Paths]:
         batch = 256

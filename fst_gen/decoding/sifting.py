@@ -109,7 +109,7 @@ class SiftingSampler(Sampler):
                     {length: 0.0},
                     rng,
                     checks=checks,
-                    depth_first=True,
+                    haste=np.inf,
                     max_steps=steps,
                 )
             else:  # this one is exact, and goes on from where it stopped

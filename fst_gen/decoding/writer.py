@@ -114,9 +114,9 @@ class Writer:
         return self._choices(candidates, who)[1]
 
     def _choices(self, candidates: Paths, who: Ints) -> tuple[Stretches, Passage]:
-        # Mixed stretches might repeat another text, and no cut may fall inside a marked phrase.
+        # Mixed stretches might repeat a text or fail a check, and no cut may split a marked phrase.
         cut = self._repertoire.holds_documents and not (
-            self._panel.distinct or self._repertoire.has_marks
+            self._panel.distinct or self._weighed.composition.lazy or self._repertoire.has_marks
         )
         cut &= all(reviewer.adds_up for reviewer in self._panel.feature_reviewers)
         composition = self._weighed.composition

@@ -54,18 +54,38 @@ class Acceptor(ABC, Generic[Memory]):
         return memory
 
     def on_arrays(self) -> ArrayAcceptor:
-        return _Numbered(self)
+        return Numbered(self)
 
 
 AnyAcceptor = Acceptor[Any] | ArrayAcceptor
 
 
-class _Numbered(ArrayAcceptor):
+class Scaled(ArrayAcceptor):
+    """Another acceptor with its costs multiplied by a factor. What it forbids stays forbidden."""
+
+    def __init__(self, inner: ArrayAcceptor, factor: float) -> None:
+        self._inner, self._factor = inner, factor
+        self.start, self.spelling = inner.start, inner.spelling
+
+    def advance(self, memory: Ints, symbols: Ints) -> tuple[Ints, Floats]:
+        memory, cost = self._inner.advance(memory, symbols)
+        return memory, self._scaled(cost)
+
+    def final_costs(self, memory: Ints) -> Floats:
+        return self._scaled(self._inner.final_costs(memory))
+
+    def _scaled(self, cost: Floats) -> Floats:
+        scaled = cost.astype(float)
+        scaled[cost < np.inf] *= self._factor
+        return scaled
+
+
+class Numbered(ArrayAcceptor):
     """An acceptor with its memories numbered. Each move is worked out once."""
 
     def __init__(self, acceptor: Acceptor[Any]) -> None:
         self._acceptor = acceptor
-        self._memories = [acceptor.start]
+        self.memories = [acceptor.start]
         self._numbers = {acceptor.start: 0}
         self._moves: dict[int, tuple[int, float]] = {}
 
@@ -80,18 +100,18 @@ class _Numbered(ArrayAcceptor):
 
     def final_costs(self, memory: Ints) -> Floats:
         last, which = number_distinct(memory)
-        costs = [self._acceptor.final_cost(self._memories[number]) for number in last.tolist()]
+        costs = [self._acceptor.final_cost(self.memories[number]) for number in last.tolist()]
         return np.array(costs, float)[which]
 
     def _move(self, memory: int, label: int) -> tuple[int, float]:
         key = memory << 32 | label
         if key not in self._moves:
-            moved = self._acceptor.step(self._memories[memory], label)
+            moved = self._acceptor.step(self.memories[memory], label)
             self._moves[key] = (0, np.inf) if moved is None else (self._number(moved[0]), moved[1])
         return self._moves[key]
 
     def _number(self, memory: Hashable) -> int:
         if memory not in self._numbers:
-            self._numbers[memory] = len(self._memories)
-            self._memories.append(memory)
+            self._numbers[memory] = len(self.memories)
+            self.memories.append(memory)
         return self._numbers[memory]

@@ -4,6 +4,7 @@ OpenFst's own cannot stop at a size when weights are summed, and running out of 
 the process. Nor has pynini a lazy form of it.
 """
 
+from dataclasses import replace
 from itertools import islice, pairwise
 
 import numpy as np
@@ -14,7 +15,7 @@ from fst_gen.labels import EPSILON
 from fst_gen.machine.acceptor import ArrayAcceptor
 from fst_gen.machine.fstfile import PlainFst
 from fst_gen.machine.lattice import Lattice, backward_layers
-from fst_gen.machine.openfst import MAX_EAGER_ARCS, to_lattice, unfolded
+from fst_gen.machine.openfst import MAX_EAGER_ARCS, from_pynini, to_lattice, to_pynini, unfolded
 
 MAX_DETERMINISED_STATES = 200_000
 _ARCS_READ_FOR_A_STATE = 100  # on average: large subsets take time, however few there are
@@ -28,15 +29,18 @@ class Subsets(ArrayAcceptor):
     reaching it. Unless `weighted`, there are no residuals, and costs mean only yes or no.
     """
 
-    def __init__(self, fst: PlainFst, weighted: bool = True) -> None:
-        fst = _without_epsilons(fst)
-        order = np.argsort(keys := fst.source << 32 | fst.label, kind="stable")
+    def __init__(
+        self, fst: PlainFst, weighted: bool = True, max_states: int = MAX_DETERMINISED_STATES
+    ) -> None:
+        self._max_states, fst = max_states, _without_epsilons(fst, weighted)
+        keys = np.where(fst.cost < np.inf, fst.source << 32 | fst.label, -1)
+        order = np.argsort(keys, kind="stable")
         self._keys = keys[order]
         self._target, self._cost = fst.target[order], fst.cost[order]
         self._final_cost, self._weighted = np.append(fst.final_cost, np.inf), weighted
         self._numbers: dict[bytes, int] = {}
         self._members: list[bytes] = []  # of each subset: pairs of state and rounded residual
-        self.arcs_read = 0
+        self._arcs_read = 0
         self.singletons(np.array([fst.start]))
 
     def __len__(self) -> int:
@@ -55,7 +59,10 @@ class Subsets(ArrayAcceptor):
     def final_costs(self, memory: Ints) -> Floats:
         subsets, which = number_distinct(memory)
         owner, state, residual = self._members_of(subsets)
-        return _summed(residual + self._final_cost[state], run_starts(owner))[which]
+        return self._charged(_summed(residual + self._final_cost[state], run_starts(owner)))[which]
+
+    def _charged(self, cost: Floats) -> Floats:
+        return cost if self._weighted else np.where(cost < np.inf, 0, np.inf)
 
     def moves(self, subsets: Ints, labels: Ints | None = None) -> tuple[Ints, Ints, Ints, Floats]:
         """The arcs that leave each subset, by its own label or by any.
@@ -66,7 +73,12 @@ class Subsets(ArrayAcceptor):
         lowest = state << 32 | (0 if labels is None else labels[owner])
         first, last = self._keys.searchsorted([lowest, lowest + (2**32 if labels is None else 1)])
         arcs = ranges(first, last - first)
-        self.arcs_read += len(arcs)
+        self._arcs_read += len(arcs) * (labels is None)
+        if max(len(self), self._arcs_read / _ARCS_READ_FOR_A_STATE) > self._max_states:
+            raise TooLargeError(
+                f"Telling this machine's texts apart takes over {self._max_states:,} states. "
+                "Make it less ambiguous, or smaller."
+            )
         move = owner.repeat(last - first) << 32 | self._keys[arcs] & 0xFFFFFFFF
         order = np.lexsort((self._target[arcs], move))
         move, state = move[order], self._target[arcs[order]]
@@ -77,7 +89,7 @@ class Subsets(ArrayAcceptor):
         cost = _summed(owed, is_first)
         residual = (owed - cost[np.cumsum(is_first) - 1]) * self._weighted
         reached = self._numbered(state, residual, is_first)
-        return move[is_first] >> 32, move[is_first] & 0xFFFFFFFF, reached, cost
+        return move[is_first] >> 32, move[is_first] & 0xFFFFFFFF, reached, self._charged(cost)
 
     def _members_of(self, subsets: Ints) -> tuple[Ints, Ints, Floats]:
         packed = [self._members[subset] for subset in subsets.tolist()]
@@ -106,14 +118,9 @@ def determinised(
     max_states: int = MAX_DETERMINISED_STATES,
 ) -> Lattice:
     """One path for each string, with the sum of its weights. If `weighted`, must be acyclic."""
-    subsets = Subsets(unfolded(lattice), weighted)
+    subsets = Subsets(unfolded(lattice), weighted, max_states)
     starts, rounds, done = subsets.singletons(lattice.starts), [], 0
     while len(new := np.arange(done, len(subsets))):
-        if max(len(subsets), subsets.arcs_read / _ARCS_READ_FOR_A_STATE) > max_states:
-            raise TooLargeError(
-                f"Telling this machine's texts apart takes over {max_states:,} states. "
-                "Make it less ambiguous, or smaller."
-            )
         owner, *arcs = subsets.moves(new)
         rounds.append((new[owner], *arcs))
         done += len(new)
@@ -123,14 +130,17 @@ def determinised(
     return to_lattice(whole, label_steps, starts=starts)
 
 
-def _without_epsilons(fst: PlainFst) -> PlainFst:
+def _without_epsilons(fst: PlainFst, weighted: bool) -> PlainFst:
     """Each state gains the arcs and the final cost of those that its epsilons lead to.
 
     OpenFst's `rmepsilon` takes ten times as long, as it must copy the states that have none too.
     """
     empty, states = np.flatnonzero(fst.label == EPSILON), len(fst.final_cost)
     if backward_layers(fst.source[empty], fst.target[empty], states) is None:
-        raise FstGenError("The machine has a cycle of epsilons. Remove it, with rmepsilon().")
+        if weighted:
+            raise FstGenError("The machine has a cycle of epsilons. Remove it, with rmepsilon().")
+        bare = to_pynini(replace(fst, cost=np.zeros_like(fst.cost)), "standard")
+        return from_pynini(bare.rmepsilon(connect=False))
     first_arc, by_source = grouped(fst.source, states)
     degree, log_final = np.diff(first_arc), -fst.final_cost
     arcs: Ints = np.arange(len(fst.label))

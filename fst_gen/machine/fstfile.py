@@ -5,16 +5,20 @@ and never by OpenFst, which aborts the process or allocates gigabytes on a damag
 """
 
 import struct
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from fst_gen.arrays import Array, Floats, Ints, offsets_of, ranges
+from fst_gen.arrays import Array, Floats, Ints, distinct, offsets_of, ranges
 from fst_gen.errors import FstGenError
 from fst_gen.storable import Storable
 
 _FST_MAGIC, _SYMBOLS_MAGIC = 2125659606, 2125658996
+FAR_MAGICS = tuple(struct.pack("<i", magic) for magic in (2125656924, 5656924))  # table, list
 _HAS_INPUT_SYMBOLS, _HAS_OUTPUT_SYMBOLS, _ALIGNED = 1, 2, 4
 _EXPANDED = 1  # the only property that is safe to claim: OpenFst trusts the others blindly
 _WEIGHT_TYPES = {"standard": "<f4", "log": "<f4", "log64": "<f8"}
@@ -22,7 +26,10 @@ _WEIGHT_TYPES = {"standard": "<f4", "log": "<f4", "log64": "<f8"}
 
 @dataclass(frozen=True)
 class PlainFst(Storable):
-    """An acceptor as OpenFst holds it: one label an arc, any start, any final states."""
+    """A machine as OpenFst holds it: one label an arc, any start, any final states.
+
+    A transducer's `label` and `symbols` are those of its output side.
+    """
 
     start: int  # −1 if there are no states
     final_cost: Floats  # [states]; infinite where the state is not final
@@ -32,6 +39,23 @@ class PlainFst(Storable):
     cost: Floats
     symbols: dict[int, str] | None = None
     symbols_name: str = ""
+    input_label: Ints | None = None  # None for an acceptor
+    input_symbols: dict[int, str] | None = None
+    arc_type: str = "log"
+
+    @property
+    def has_weights(self) -> bool:
+        return bool(self.cost.any() or self.final_cost[self.final_cost < np.inf].any())
+
+    @property
+    def is_transducer(self) -> bool:
+        return self.input_label is not None
+
+    def input_side(self) -> "PlainFst":
+        """The acceptor of what it reads."""
+        if self.input_label is None:
+            return self
+        return replace(self, label=self.input_label, symbols=self.input_symbols, input_label=None)
 
 
 def _arc_dtype(weight: str) -> np.dtype[Any]:
@@ -46,14 +70,16 @@ def _state_dtype(weight: str) -> np.dtype[Any]:
 
 def pack(fst: PlainFst, arc_type: str = "log") -> bytes:
     """The bytes of a "const" FST."""
+    if arc_type not in _WEIGHT_TYPES:
+        raise FstGenError(f"There is no --arc-type {arc_type}. Choose log or standard.")
     states = np.zeros(len(fst.final_cost), _state_dtype(_WEIGHT_TYPES[arc_type]))
     states["final_cost"] = fst.final_cost
     states["arcs"] = np.bincount(fst.source, minlength=len(states))
     states["first"] = offsets_of(states["arcs"])[:-1]
-    epsilons = np.bincount(fst.source[fst.label == 0], minlength=len(states))
-    states["input_epsilons"] = states["output_epsilons"] = epsilons
     arcs = np.zeros(len(fst.label), _arc_dtype(_WEIGHT_TYPES[arc_type]))
-    arcs["input"] = arcs["output"] = fst.label
+    for side, label in (("input", fst.input_side().label), ("output", fst.label)):
+        arcs[side] = label
+        states[f"{side}_epsilons"] = np.bincount(fst.source[label == 0], minlength=len(states))
     arcs["cost"], arcs["target"] = fst.cost, fst.target
 
     symbols, flags = b"", 0
@@ -73,9 +99,32 @@ def _string(text: str) -> bytes:
 
 
 def unpack(data: bytes, name: str) -> PlainFst:
-    """The output side of a "vector" or "const" FST, with every size and index checked."""
-    try:
+    """A "vector" or "const" FST, with every size and index checked."""
+    with _whole(name):
         return _Reader(data, name).fst()
+
+
+def far_members(data: bytes, name: str) -> dict[str, bytes]:
+    """The bytes of each FST in an archive, by its key."""
+    if not data.startswith(FAR_MAGICS[0]):
+        raise FstGenError(f"{name}: this FAR is an stlist. Convert it to the usual sttable.")
+    with _whole(name):
+        reader, (count,) = _Reader(data, name), struct.unpack_from("<q", data, len(data) - 8)
+        reader.position = index = len(data) - 8 * (count + 1)
+        _require(8 < index < len(data), "it is cut short")
+        members = {}
+        for start, end in pairwise([*reader.array(np.dtype("<i8"), count).tolist(), index - 8]):
+            _require(0 < start < end, "its index is damaged")
+            reader.position = start
+            key = reader.string()
+            members[key] = data[reader.position : end]
+        return members
+
+
+@contextmanager
+def _whole(name: str) -> Iterator[None]:
+    try:
+        yield
     except (ValueError, struct.error, OverflowError) as error:
         raise FstGenError(
             f"{name}: not a whole OpenFst file ({error}). Write or copy it again."
@@ -116,7 +165,7 @@ class _Reader:
                 f"{arc_type[:20]!r} arcs. Convert it to a vector FST with standard or log arcs."
             )
         sides = (_HAS_INPUT_SYMBOLS, _HAS_OUTPUT_SYMBOLS)
-        tables = [self.symbol_table() for side in sides if flags & side]
+        tables = [self.symbol_table() if flags & side else ("", None) for side in sides]
         weight = _WEIGHT_TYPES[arc_type]
         if fst_type == "const":
             aligned = bool(flags & _ALIGNED) or version == 1
@@ -128,13 +177,23 @@ class _Reader:
         _require(self.position == len(self.data), "its size does not match its header")
         _require(-1 <= start < len(degree), "its start state does not exist")
         _require(((target >= 0) & (target < len(degree))).all(), "an arc leads nowhere")
-        _require((label >= 0).all(), "a label is negative")
+        _require((label >= 0).all() and (arcs["input"] >= 0).all(), "a label is negative")
         for costs in (final_cost, arcs["cost"]):
             _require((costs > -np.inf).all(), "a weight is not a number")
-        name, symbols = tables[-1] if tables else ("", None)
+        (input_name, input_symbols), (name, symbols) = tables
         source = np.repeat(np.arange(len(degree)), degree)
-        cost = arcs["cost"].astype(np.float64)
-        return PlainFst(start, final_cost.astype(float), source, label, target, cost, symbols, name)
+        parts = start, final_cost.astype(float), source, label, target, arcs["cost"].astype(float)
+        used = distinct(label).tolist()
+        is_renamed = (
+            symbols
+            and input_symbols
+            and any(symbols.get(n) != input_symbols.get(n) for n in used if n)
+        )
+        if (arcs["input"] == label).all() and not is_renamed:
+            return PlainFst(*parts, symbols or input_symbols, name or input_name, arc_type=arc_type)
+        return PlainFst(
+            *parts, symbols, name, arcs["input"].astype(np.int64), input_symbols, arc_type
+        )
 
     def const_body(
         self, weight: str, state_count: int, arc_count: int, aligned: bool

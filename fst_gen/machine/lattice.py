@@ -85,6 +85,21 @@ class Lattice(Storable):
         return backward_layers(self.source, self.target, self.states)
 
     @cached_property
+    def still_arcs(self) -> tuple[list[Ints], Ints, list[Ints]]:
+        """The arcs with a step of 0, in the order of a backward sweep.
+
+        First come layers that lead to no cycle of such arcs, then the arcs among the cycles, and
+        last the layers that lead to them.
+        """
+        arcs = np.flatnonzero(self.step == 0)
+        parts = []
+        for ends in ((self.source, self.target), (self.target, self.source)):
+            layers = _peeled(ends[0][arcs], ends[1][arcs], self.states) if len(arcs) else []
+            parts.append([np.sort(arcs[layer]) for layer in layers])
+            arcs = np.delete(arcs, np.concatenate([arcs[:0], *layers]))
+        return parts[0], arcs, parts[1][::-1]
+
+    @cached_property
     def ends_sentence(self) -> Bools:
         """For each arc, whether its run closes with BOUNDARY."""
         last = np.append(self.labels, EPSILON).take(self.run_start + self.run_size - 1)
@@ -101,6 +116,12 @@ class Lattice(Storable):
     def labels_of(self, arcs: Ints) -> Ints:
         """The runs of the given arcs, end to end."""
         return self.labels.take(ranges(self.run_start.take(arcs), self.run_size.take(arcs)))
+
+    def runs(self) -> Ragged:
+        return Ragged(self.labels_of(np.arange(self.arcs)), offsets_of(self.run_size))
+
+    def with_runs(self, runs: Ragged) -> "Lattice":
+        return replace(self, labels=runs.values, run_start=runs.offsets[:-1], run_size=runs.sizes)
 
     def with_cost(self, cost: Floats) -> "Lattice":
         """Unlike `replace`, this keeps what has been worked out about the lattice's shape."""
@@ -222,6 +243,12 @@ def _reachable(frontier: Ints, first_neighbour: Ints, neighbours: Ints) -> Bools
 
 def backward_layers(source: Ints, target: Ints, states: int) -> list[Ints] | None:
     """The arcs in groups, each arc after all that leave its target. None if there is a cycle."""
+    layers = _peeled(source, target, states)
+    return layers if sum(map(len, layers)) == len(source) else None
+
+
+def _peeled(source: Ints, target: Ints, states: int) -> list[Ints]:
+    """The same for the arcs that lead to no cycle."""
     first_in, incoming = grouped(target, states)
     waiting = np.bincount(source, minlength=states)
     done = np.flatnonzero(waiting == 0)
@@ -231,4 +258,4 @@ def backward_layers(source: Ints, target: Ints, states: int) -> list[Ints] | Non
         sources = source[arcs]
         np.subtract.at(waiting, sources, 1)
         done = distinct(sources[waiting[sources] == 0])
-    return None if waiting.any() else layers
+    return layers

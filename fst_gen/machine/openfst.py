@@ -1,5 +1,6 @@
 """Lattices to and from `pynini.Fst`. pynini is imported only when one is asked for."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     import pynini
 
 MAX_EAGER_ARCS = 40_000_000
+VISIBLE_SPACE = "␣"
 
 
 def check_eager_size(arcs: int) -> None:
@@ -45,7 +47,7 @@ def unfolded(lattice: Lattice) -> PlainFst:
     cost = np.where(place == 0, lattice.cost[arc], 0.0)
     final_cost = np.full(lattice.states + int((place > 0).sum()), np.inf)
     final_cost[FINAL] = 0
-    order = np.lexsort((label, source))
+    order = np.argsort(source, kind="stable")
     start = int(lattice.starts[0])
     return PlainFst(start, final_cost, source[order], label[order], target[order], cost[order])
 
@@ -72,16 +74,29 @@ def to_lattice(
     return lattice.trimmed()
 
 
+def as_symbol(token: str) -> str:
+    """OpenFst's text formats end a symbol at white space, so a visible sign stands for that."""
+    return VISIBLE_SPACE.join(token.split())
+
+
 def symbol_keys(symbols: Sequence[str]) -> Ints:
     """For each label, the first label with its symbol: OpenFst allows a symbol only one."""
     first: dict[str, int] = {}
-    return np.array([first.setdefault(symbol, label) for label, symbol in enumerate(symbols)])
+    return np.array([first.setdefault(as_symbol(token), n) for n, token in enumerate(symbols)])
 
 
 def with_symbols(fst: PlainFst, symbols: Sequence[str], name: str) -> PlainFst:
+    """With a symbol table, and with its arcs sorted as composition needs them."""
     keys = symbol_keys(symbols)
-    table = {key: symbols[key] for key in keys.tolist()}
-    return replace(fst, label=keys[fst.label], symbols=table, symbols_name=name)
+    table = {key: as_symbol(symbols[key]) for key in keys.tolist() if symbols[key]}
+    order = np.argsort(fst.source << 32 | keys[fst.label], kind="stable")
+    label, target, cost = keys[fst.label[order]], fst.target[order], fst.cost[order]
+    return PlainFst(fst.start, fst.final_cost, fst.source[order], label, target, cost, table, name)
+
+
+def is_fst(thing: object) -> bool:
+    """Without importing pynini, which anyone who holds an Fst has done already."""
+    return "_pywrapfst" in sys.modules and isinstance(thing, sys.modules["_pywrapfst"].Fst)
 
 
 def to_pynini(fst: PlainFst, arc_type: str = "log") -> "pynini.Fst":

@@ -8,12 +8,11 @@ import numpy as np
 
 from fst_gen.arrays import Floats, Ints, Ragged, number_distinct
 from fst_gen.errors import TooLargeError
-from fst_gen.machine.acceptor import Acceptor, AnyAcceptor, ArrayAcceptor
+from fst_gen.machine.acceptor import Acceptor as Acceptor  # where those who write one find it
+from fst_gen.machine.acceptor import AnyAcceptor, ArrayAcceptor
 from fst_gen.machine.lattice import FINAL, Lattice
 from fst_gen.machine.semiring import LOG
 from fst_gen.machine.sweep import sweep
-
-__all__ = ["Acceptor", "Product", "composed", "product", "read_runs", "string_costs"]
 
 MAX_PRODUCT_ARCS = 40_000_000
 _ARCS_AT_ONCE = 1_000_000
@@ -93,22 +92,47 @@ class _Frontier:
             yield np.arange(len(self.keys) - len(keys), len(self.keys)), keys
 
 
+def read_rows(
+    acceptor: ArrayAcceptor,
+    memory: Ints,
+    pool: Ints,
+    start: Ints,
+    size: Ints,
+    trace: Ints | None = None,
+) -> tuple[Ints, Floats]:
+    """The memory after each of some rows of symbols, and its cost.
+
+    `trace`, which lies beside the pool, is given the memory before each symbol.
+    """
+    memory, cost = memory.copy(), np.zeros(len(memory))
+    going, read = np.flatnonzero(size), 0
+    while len(going):
+        places = start[going] + read
+        if trace is not None:
+            trace[places] = memory[going]
+        memory[going], added = acceptor.advance(memory[going], pool[places])
+        cost[going] += added
+        read += 1
+        going = going[(size[going] > read) & (added < np.inf)]
+    return memory, cost
+
+
 def read_runs(
     acceptor: ArrayAcceptor, lattice: Lattice, arcs: Ints, memory: Ints
 ) -> tuple[Ints, Floats]:
     """The moves of an acceptor over whole arcs. One that ends in FINAL bears the final cost."""
-    memory, cost = memory.copy(), np.zeros(len(arcs))
-    position, size = lattice.run_start[arcs], lattice.run_size[arcs]
-    going, read = np.flatnonzero(size), 0
-    while len(going):
-        symbols = lattice.labels[position[going] + read]
-        memory[going], added = acceptor.advance(memory[going], symbols)
-        cost[going] += added
-        read += 1
-        going = going[(size[going] > read) & (added < np.inf)]
+    start, size = lattice.run_start[arcs], lattice.run_size[arcs]
+    memory, cost = read_rows(acceptor, memory, lattice.labels, start, size)
     ending = np.flatnonzero((lattice.target[arcs] == FINAL) & (cost < np.inf))
     cost[ending] += acceptor.final_costs(memory[ending])
     return memory, cost
+
+
+def traced(acceptor: ArrayAcceptor, memory: Ints, rows: Ragged) -> Ints:
+    """The memory before each symbol of some rows that the acceptor allows."""
+    trace = np.empty(len(rows.values), np.int64)
+    read_rows(acceptor, memory, rows.values, rows.offsets[:-1], rows.sizes, trace)
+    return trace
 
 
 def composed(

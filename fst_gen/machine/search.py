@@ -63,15 +63,16 @@ def search(
     rng: np.random.Generator | None = None,
     *,
     checks: Sequence[Check] = (),
-    depth_first: bool = False,
+    haste: float = 0.0,
     max_steps: int = MAX_SEARCH_STEPS,
 ) -> Iterator[list[int]]:
     """Paths as lists of arcs: cheapest first, or in random order if `rng` is given.
 
     `lengths` gives each allowed length the cost of its best path, or of all its paths together.
-    `depth_first` backtracks from a refusal to the nearest choice: quick, but no longer exact.
+    `haste` brings a prefix forward by so much for each step that it has made: quick, but no longer
+    exact. If it is infinite, the search backtracks from a refusal to the nearest choice.
     """
-    lattice = table.lattice
+    lattice, depth_first = table.lattice, haste == math.inf
     queue: list[tuple[float, int, _Prefix, int]] = []
     ties = itertools.count(0, -1)  # the newest first, so that equal costs finish a path
 
@@ -117,6 +118,7 @@ def search(
         if after is None:
             continue
         depth, log_prob = prefix.depth + 1, prefix.log_prob
+        due -= 0 if depth_first else haste * (prefix.remaining - remaining)
         longer = _Prefix(prefix, arc, target, remaining, after, depth, due, log_prob)
         if target == FINAL:
             steps = 0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fst_gen.arrays import Array, Floats, Ints
+from fst_gen.arrays import Array, Floats, Ints, number_distinct
 from fst_gen.errors import FstGenError
 from fst_gen.machine.lattice import FINAL, Lattice
 from fst_gen.machine.semiring import COUNTING, LOG, PROBABILITY, TROPICAL, Semiring
@@ -35,7 +35,11 @@ def totals(lattice: Lattice, semiring: Semiring) -> Array | None:
         return sweep(lattice, semiring, weights)
     if semiring == COUNTING:
         return None
-    return _cyclic_log_totals(lattice) if semiring == LOG else _settled(lattice, semiring, weights)
+    return (
+        _cyclic_log_totals(lattice)
+        if semiring == LOG
+        else _cyclic_totals(lattice, semiring, weights)
+    )
 
 
 def least(lattice: Lattice, amounts: Array) -> Floats:
@@ -72,34 +76,45 @@ def _at_final(lattice: Lattice, semiring: Semiring, weights: Array) -> Array:
     return sums
 
 
-def _one_arc_more(lattice: Lattice, semiring: Semiring, weights: Floats, sums: Floats) -> Floats:
-    longer = _at_final(lattice, semiring, weights)
-    relax(semiring, longer, lattice.source, weights, sums.take(lattice.target))
-    return longer
-
-
 def _cyclic_log_totals(lattice: Lattice) -> Floats | None:
     """Sums plain weights, which is quick. If floats cannot hold them, it first scales them."""
     with np.errstate(all="ignore"):
-        sums = _settled(lattice, PROBABILITY, np.exp(-lattice.cost))
+        sums = _cyclic_totals(lattice, PROBABILITY, np.exp(-lattice.cost))
         if sums is not None and _SAFE_RANGE[0] < sums.min() <= sums.max() < _SAFE_RANGE[1]:
             return np.log(sums)
         # The cost of a short path from each state serves as the unit of that state's sum.
         unit = _at_final(lattice, TROPICAL, lattice.cost)
         while np.isinf(unit[lattice.source]).any():
-            unit = _one_arc_more(lattice, TROPICAL, lattice.cost, unit)
+            relax(TROPICAL, unit, lattice.source, lattice.cost, unit[lattice.target])
         scaled = lattice.cost + unit[lattice.target] - unit[lattice.source]
-        sums = _settled(lattice, PROBABILITY, np.exp(-scaled))
+        sums = _cyclic_totals(lattice, PROBABILITY, np.exp(-scaled))
         return None if sums is None else np.log(sums) - unit
 
 
-def _settled(lattice: Lattice, semiring: Semiring, weights: Floats) -> Floats | None:
-    """Totals of a cyclic lattice, by sweeping until they stop changing."""
-    sweeps = [_at_final(lattice, semiring, weights)]
-    for _ in range(_MAX_ROUNDS + lattice.states):
-        before = sweeps[-1]
-        sums = _one_arc_more(lattice, semiring, weights, before)
-        if semiring == TROPICAL:
+def _cyclic_totals(lattice: Lattice, semiring: Semiring, weights: Floats) -> Floats | None:
+    own = _at_final(lattice, semiring, weights)
+    return _settled(semiring, own, lattice.source, weights, lattice.target)
+
+
+def relax_until_settled(
+    semiring: Semiring, sums: Floats, source: Ints, weights: Floats, target: Ints
+) -> None:
+    """`relax`, for a few arcs that go round in cycles of finite weight."""
+    states, ends = number_distinct(np.append(source, target))
+    settled = _settled(semiring, sums[states], ends[: len(source)], weights, ends[len(source) :])
+    assert settled is not None
+    sums[states] = settled
+
+
+def _settled(
+    semiring: Semiring, own: Floats, source: Ints, weights: Floats, target: Ints
+) -> Floats | None:
+    """Sums over arcs that have cycles, given each state's `own`, by sweeping until none changes."""
+    sweeps = [own]
+    for _ in range(_MAX_ROUNDS + len(own)):
+        before, sums = sweeps[-1], own.copy()
+        relax(semiring, sums, source, weights, before.take(target))
+        if semiring != PROBABILITY:
             if np.array_equal(sums, before):
                 return sums
             sweeps = [sums]

@@ -8,9 +8,9 @@ import numpy as np
 
 from fst_gen.arrays import Array, Floats, Ints, grouped, ln, pieces
 from fst_gen.errors import TooLargeError
-from fst_gen.machine.lattice import FINAL, Lattice, backward_layers
+from fst_gen.machine.lattice import FINAL, Lattice
 from fst_gen.machine.semiring import LOG, PROBABILITY, Semiring
-from fst_gen.machine.sweep import relax
+from fst_gen.machine.sweep import relax, relax_until_settled
 from fst_gen.progress import progress
 
 MAX_TABLE_CELLS = 1_500_000_000
@@ -22,9 +22,9 @@ _TRUSTED = 1e-24  # a sum above this owes nothing to the floor
 class Table:
     """B[r, s]: the total weight of going from state s to FINAL in exactly r more steps.
 
-    Rows are computed when `extend` asks for them. No cycle may have a step of 0. Probabilities
-    are kept as float32, with a scale for each row. Where that cannot hold them, as when odd and
-    even lengths differ a trillionfold, the table starts again in logarithms.
+    Rows are computed when `extend` asks for them. To count, no cycle may have a step of 0.
+    Probabilities are kept as float32, with a scale for each row. Where that cannot hold them,
+    as when odd and even lengths differ a trillionfold, the table starts again in logarithms.
     """
 
     def __init__(self, lattice: Lattice, semiring: Semiring = PROBABILITY) -> None:
@@ -95,17 +95,17 @@ class Table:
         lattice, semiring = self.lattice, self.semiring
         # Arcs go in order of their step, so that the row they read stays in the cache.
         first, by_step = grouped(self.step, self._reach + 1)
-        still, moving = np.split(by_step, first[1:2])
+        moving = by_step[first[1] :]
         batches = [
             (arcs, lattice.source[arcs], self.weight[arcs], self._cell[arcs])
             for arcs in (moving[part] for part in pieces(len(moving)))
         ]
         # Those with a step of 0 read the row that is being made, so they go last, in layers.
-        layers = backward_layers(lattice.source[still], lattice.target[still], lattice.states)
-        assert layers is not None, "authors refuse cycles that have no length"
+        before, circling, after = lattice.still_arcs
         settling = [
-            (lattice.source[arcs], self.weight[arcs], lattice.target[arcs])
-            for arcs in (np.sort(still[layer]) for layer in layers)
+            (lattice.source[arcs], self.weight[arcs], lattice.target[arcs], arcs is circling)
+            for arcs in (*before, circling, *after)
+            if len(arcs)
         ]
         for remaining in progress(range(self.longest + 1, longest + 1), "composing", "length"):
             self.log_scale[remaining] = self.log_scale[max(remaining - 1, 0)]
@@ -113,8 +113,11 @@ class Table:
             row[FINAL] = semiring.zero if remaining else semiring.one
             for arcs, source, weight, cells in batches:
                 relax(semiring, row, source, weight, self._ahead(arcs, cells, remaining))
-            for source, weight, target in settling:
-                relax(semiring, row, source, weight, row.take(target))
+            for source, weight, target, has_cycles in settling:
+                if has_cycles:
+                    relax_until_settled(semiring, row, source, weight, target)
+                else:
+                    relax(semiring, row, source, weight, row.take(target))
             if semiring != PROBABILITY:
                 self.rows[remaining + 1] = row
             elif not self._keep_probabilities(row, remaining):

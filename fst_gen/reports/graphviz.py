@@ -1,34 +1,45 @@
 """A small machine as Graphviz source."""
 
 import math
-from typing import TYPE_CHECKING
+from collections import defaultdict
 
 from fst_gen.errors import TooLargeError
-from fst_gen.machine.openfst import from_pynini
-
-if TYPE_CHECKING:
-    import pynini
+from fst_gen.machine.fstfile import PlainFst
 
 MAX_DRAWN_ARCS = 1_000
+_MOST_LISTED = 4  # labels on one arrow; a length acceptor has one for every word
 
 
-def to_dot(fst: "pynini.Fst", name: str) -> str:
-    """Each arc shows its token and, unless it is 1, its weight."""
-    plain = from_pynini(fst)
-    if len(plain.label) > MAX_DRAWN_ARCS:
-        raise TooLargeError(
-            f"{name} has {len(plain.label):,} arcs, and a drawing can show {MAX_DRAWN_ARCS:,}. "
-            "Draw a few sentences, or narrow it with constraints."
-        )
-    symbols = plain.symbols or {}
-    lines = ["digraph {", "  rankdir=LR", "  node [shape=circle]", f"  {plain.start} [style=bold]"]
-    lines += [f"  {s} [shape=doublecircle]" for s, c in enumerate(plain.final_cost) if c < math.inf]
-    arcs = zip(plain.source, plain.target, plain.label.tolist(), plain.cost, strict=True)
-    for source, target, label, cost in arcs:
-        weight = f" / {math.exp(-cost):.3g}" if abs(cost) > 1e-6 else ""
-        lines.append(f'  {source} -> {target} [label="{_escaped(symbols[label])}{weight}"]')
+def to_dot(fst: PlainFst, name: str) -> str:
+    """An arrow shows its token and, unless it is 1, its weight. Like arcs share an arrow."""
+    inputs, arrows = fst.input_side(), defaultdict(list)
+    ends = zip(fst.source.tolist(), fst.target.tolist(), fst.cost.tolist(), strict=True)
+    for arc, (source, target, cost) in enumerate(ends):
+        arrows[source, target, _weight(cost)].append(arc)
+        if max(len(arrows), len(fst.final_cost)) > MAX_DRAWN_ARCS:
+            raise TooLargeError(
+                f"{name} has {len(fst.label):,} arcs, and a drawing can show {MAX_DRAWN_ARCS:,}. "
+                "Draw a few sentences, or narrow it with constraints."
+            )
+    lines = ["digraph {", "  rankdir=LR", "  node [shape=circle]", f"  {fst.start} [style=bold]"]
+    for state, cost in enumerate(fst.final_cost.tolist()):
+        if cost < math.inf:
+            lines.append(f'  {state} [shape=doublecircle label="{state}{_weight(cost)}"]')
+    for (source, target, weight), arcs in arrows.items():
+        shown = arcs if len(arcs) <= _MOST_LISTED else arcs[: _MOST_LISTED - 1]
+        sides = (inputs, fst) if fst.is_transducer else (fst,)
+        names = [":".join(_name(side, arc) for side in sides) for arc in shown]
+        names += [f"and {len(arcs) - len(shown):,} more"] * (shown != arcs)
+        label = "\\n".join(names) + weight
+        lines.append(f'  {source} -> {target} [label="{label}"]')
     return "\n".join([*lines, "}\n"])
 
 
-def _escaped(token: str) -> str:
-    return token.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
+def _weight(cost: float) -> str:
+    return f" / {math.exp(min(-cost, 700)):.3g}" if abs(cost) > 1e-6 else ""
+
+
+def _name(side: PlainFst, arc: int) -> str:
+    label = int(side.label[arc])
+    name = (side.symbols or {}).get(label, str(label))
+    return name.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")

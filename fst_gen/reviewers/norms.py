@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fst_gen import storage
 from fst_gen.errors import FstGenError, did_you_mean
 from fst_gen.measures.diversity import check_bin_size
 from fst_gen.options import MATCHED
@@ -87,12 +88,12 @@ class Norms(Reviewer):
         return norm
 
     def to_fst(
-        self, author: AnyAuthor, *, lam: float = 0.0, blend: Blend = "exact"
+        self, author: AnyAuthor, *, lam: float = 0.0, blend: Blend = "exact", arc_type: str = "log"
     ) -> "pynini.Fst":
         """The length reviewer's acceptor; the other norms are not finite-state."""
         offer = author.whole()
         self.check_tokenizer(offer.vocabulary.tokenizer, offer.name)
-        return self.length.to_fst(author, lam=lam, blend=blend)
+        return self.length.to_fst(author, lam=lam, blend=blend, arc_type=arc_type)
 
     def check_tokenizer(self, tokenizer: Tokenizer, author: str) -> None:
         if self.tokenizer not in (None, tokenizer):
@@ -108,9 +109,21 @@ class Norms(Reviewer):
             facts[kind] = "; ".join(reviewer.summary() for reviewer in self.of_kind(kind))
         return facts
 
-    def save(self, path: PathLike) -> None:
-        """Write a reviewer file with every norm that can be measured."""
-        write_text(path, to_json(self.tokenizer, self.measurable(telling=True)))
+    def save(
+        self, path: PathLike, *, author: AnyAuthor | None = None, arc_type: str | None = None
+    ) -> None:
+        """Write a reviewer file or, if the name ends in .fst, an author's length acceptor."""
+        if (Path(path).suffix.lower() == ".fst") != (author is not None) or (
+            arc_type and not author
+        ):
+            raise FstGenError(
+                f"{path}: a length acceptor is made for one author. Give both --author and a name "
+                "that ends in .fst, or else neither, for a reviewer file."
+            )
+        if author is None:
+            write_text(path, to_json(self.tokenizer, self.measurable(telling=True)))
+        else:
+            storage.save(self, path, partial(self.to_fst, author), arc_type)
 
     def __str__(self) -> str:
         return f"--like {self.name}"

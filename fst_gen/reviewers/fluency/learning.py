@@ -4,18 +4,17 @@ import math
 
 import numpy as np
 
-from fst_gen.arrays import Ragged
 from fst_gen.errors import FstGenError
 from fst_gen.labels import BOUNDARY
-from fst_gen.reviewers.fluency.backoff import (
+from fst_gen.machine.backoff import (
     BEGIN,
     END,
     MAX_ORDER,
     SPECIAL_WORDS,
     UNKNOWN,
-    kneser_ney,
 )
-from fst_gen.reviewers.fluency.ranker import SLOT, Ranker
+from fst_gen.reviewers.fluency.kneser_ney import kneser_ney
+from fst_gen.reviewers.fluency.ranker import SLOT, Ranker, sentence_costs
 from fst_gen.reviewers.fluency.record_weights import learn_record_weights
 from fst_gen.text.passage import Passage
 from fst_gen.text.records import Record, Records, field_key, strings_in
@@ -60,8 +59,8 @@ def learn_from_records(examples: Records, order: int) -> Ranker:
     words = np.array([word for document in documents for word in document], np.int64)
     model = kneser_ney(list(ids), words, np.array([len(d) for d in documents]), _checked(order))
     slots = frozenset(key for key in examples.fields if fold(SLOT + key) in ids)
-    some = Ragged.of(documents[:: math.ceil(len(documents) / _DOCUMENTS_FOR_BONUS)])
-    mean_cost = float(model.costs(some).sum() / (some.sizes + 1).sum())
+    some = documents[:: math.ceil(len(documents) / _DOCUMENTS_FOR_BONUS)]
+    mean_cost = float(sentence_costs(model, some).sum() / sum(len(words) + 1 for words in some))
     return Ranker(
         model,
         "natural",

@@ -1,7 +1,7 @@
 """The reviewer itself, and its model as an acceptor over an author's labels."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -11,10 +11,10 @@ from fst_gen.arrays import Floats, Ints, Ragged, number_distinct, offsets_of, ro
 from fst_gen.errors import check_block_size
 from fst_gen.labels import BOUNDARY
 from fst_gen.machine.acceptor import ArrayAcceptor
+from fst_gen.machine.backoff import END, UNKNOWN, BackoffModel
 from fst_gen.machine.lattice import FINAL
-from fst_gen.machine.product import Product, product
+from fst_gen.machine.product import Product, product, read_rows, traced
 from fst_gen.repertoire import Repertoire
-from fst_gen.reviewers.fluency.backoff import END, UNKNOWN, BackoffModel
 from fst_gen.reviewers.fluency.record_weights import RecordWeights
 from fst_gen.reviewers.kinds.base import FiniteStateReviewer
 from fst_gen.text.tokens import Tokenizer, fold, split_tokens
@@ -50,7 +50,7 @@ class Ranker(FiniteStateReviewer):
 
     def cost(self, tokens: Iterable[str]) -> float:
         """−ln of the model's probability of one sentence, its end included."""
-        return float(self.model.costs(Ragged.of([list(map(self.word_id, tokens))]))[0])
+        return float(sentence_costs(self.model, [list(map(self.word_id, tokens))])[0])
 
     def reads_values(self, fields: frozenset[str]) -> bool:
         return not self.slots >= fields
@@ -66,6 +66,8 @@ class Ranker(FiniteStateReviewer):
         return _Reading(self, Ragged.of(readings))
 
     def _words(self, phrase: str) -> list[int]:
+        if (whole := self.word_id(phrase)) != UNKNOWN:  # a model may know and/or as one word
+            return [whole]
         return list(map(self.word_id, split_tokens(phrase, self.tokenizer)))
 
     def review(self, repertoire: Repertoire) -> Repertoire:
@@ -77,7 +79,7 @@ class Ranker(FiniteStateReviewer):
         grams_of_arc = reading.grams_of_arcs(ranked)
         grams, numbers = number_distinct(grams_of_arc.values)
         check_block_size(4 * len(grams) * len(records))  # `costs` works on several such tables
-        costs = self.record_weights.costs(self.model.automaton, grams, records)
+        costs = self.record_weights.costs(self.model, grams, records)
         numbered = Ragged(numbers * len(records), grams_of_arc.offsets)
 
         def moves(arcs: Ints, record: Ints) -> tuple[Ints, Floats]:
@@ -96,29 +98,29 @@ class _Reading(ArrayAcceptor):
     spelling: Ragged
 
     def __init__(self, ranker: Ranker, words_of_label: Ragged) -> None:
-        self._ranker, self._automaton = ranker, ranker.model.automaton
-        self.start, self.spelling = self._automaton.start, words_of_label
+        self._ranker, self._model = ranker, ranker.model
+        self.start, self.spelling = ranker.model.start, words_of_label
 
     def advance(self, memory: Ints, symbols: Ints) -> tuple[Ints, Floats]:
-        gram, cost = self._automaton.match(memory, symbols)
-        is_word = symbols != END
-        history = np.where(is_word, self._automaton.history_after[gram], self.start)
-        return history, cost - self._ranker.word_bonus * is_word
+        history, cost = self._model.advance(memory, symbols)
+        return history, cost - self._ranker.word_bonus * (symbols != END)
 
     def final_costs(self, memory: Ints) -> Floats:
-        ending = self._automaton.match(memory, np.full(len(memory), END))[1]
+        ending = self._model.match(memory, np.full(len(memory), END))[1]
         return ending * self._ranker.whole_documents
 
     def grams_of_arcs(self, ranked: Product) -> Ragged:
         """For each arc of a product with this acceptor, the n-gram that each word completes."""
-        lattice = ranked.lattice.respelled(self.spelling)
-        sizes = lattice.run_size + (lattice.target == FINAL)
-        offsets, history = offsets_of(sizes), ranked.memory.copy()
-        grams = np.empty(offsets[-1], np.int64)
-        for place in range(sizes.max(initial=0)):
-            arcs = np.flatnonzero(sizes > place)
-            words = lattice.labels.take(lattice.run_start[arcs] + place, mode="clip")
-            words[lattice.run_size[arcs] == place] = END
-            grams[offsets[arcs] + place] = gram = self._automaton.match(history[arcs], words)[0]
-            history[arcs] = self._automaton.history_after[gram]
-        return Ragged(grams, offsets)
+        runs, is_last = (
+            ranked.lattice.runs().respelled(self.spelling),
+            ranked.lattice.target == FINAL,
+        )
+        words = np.insert(runs.values, runs.offsets[1:][is_last], END)
+        runs = Ragged(words, offsets_of(runs.sizes + is_last))
+        return Ragged(self._model.match(traced(self, ranked.memory, runs), words)[0], runs.offsets)
+
+
+def sentence_costs(model: BackoffModel, sentences: Sequence[Sequence[int]]) -> Floats:
+    rows = Ragged.of([[*words, END] for words in sentences])
+    start = np.full(len(rows), model.start)
+    return read_rows(model, start, rows.values, rows.offsets[:-1], rows.sizes)[1]

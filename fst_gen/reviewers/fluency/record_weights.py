@@ -14,7 +14,7 @@ from typing import TypeVar
 import numpy as np
 
 from fst_gen.arrays import Floats, Ints, number_distinct
-from fst_gen.reviewers.fluency.backoff import Automaton
+from fst_gen.machine.backoff import BackoffModel
 from fst_gen.storable import Storable
 from fst_gen.text.records import Record, field_key, strings_in
 
@@ -41,17 +41,17 @@ class RecordWeights(Storable):
     base: Floats  # [grams]
     effects: Floats  # [grams, traits]
 
-    def costs(self, automaton: Automaton, completed: Ints, records: Sequence[Record]) -> Floats:
+    def costs(self, model: BackoffModel, completed: Ints, records: Sequence[Record]) -> Floats:
         """[completed, records]: what a word adds to a record's text, given the model's longest
         n-gram that it completes. Each shorter one that it completes counts too."""
         number = np.zeros(len(self.grams), np.int64)  # in the model
         for words in self.grams.T:
-            number[words >= 0] = automaton.match(number[words >= 0], words[words >= 0])[0]
-        index = np.full(len(automaton.keys), -1)
+            number[words >= 0] = model.match(number[words >= 0], words[words >= 0])[0]
+        index = np.full(len(model.keys), -1)
         index[number] = np.arange(len(number))
         chains = [completed]  # each n-gram, then its suffixes
         while chains[-1].any():
-            chains.append(automaton.suffix[chains[-1]])
+            chains.append(model.suffix[chains[-1]])
         grams, which = number_distinct(index[np.concatenate(chains)] + 1)
         grams = grams[1:] - 1  # the empty n-gram, which every chain ends with, is not among them
         shares = (self.base[grams, None] + self.effects[grams] @ self._traits_had(records)).clip(

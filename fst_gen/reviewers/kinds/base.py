@@ -67,6 +67,18 @@ class Reviewer(Storable, ABC):
         raise FstGenError(f"{self} cannot be kept in a reviewer file.")
 
 
+class Rewriter(Reviewer):
+    """Changes the author's wording. All other reviewers read what it leaves."""
+
+    @abstractmethod
+    def rewrite(self, repertoire: Repertoire) -> Repertoire:
+        """The new texts, in a repertoire of the same kind, whose weights again sum to 1."""
+
+    def then(self, following: "Rewriter") -> list["Rewriter"]:
+        """The two in turn or, where that can be had, one that does the work of both."""
+        return [self, following]
+
+
 class FiniteStateReviewer(Reviewer):
     """A reviewer that is an acceptor of whole texts: sentences, or documents."""
 
@@ -89,9 +101,9 @@ class FiniteStateReviewer(Reviewer):
         """What is possible and what to change, given that it allows none of these texts."""
         return ""
 
-    def to_fst(self, author: AnyAuthor) -> "pynini.Fst":
+    def to_fst(self, author: AnyAuthor, *, arc_type: str = "log") -> "pynini.Fst":
         """The acceptor, ready to compose with `author.to_fst()`."""
-        return self.review(anything(author.whole())).to_fst()
+        return self.review(anything(author.whole())).to_fst(arc_type)
 
 
 class LazyConstraint(FiniteStateReviewer):
@@ -99,6 +111,8 @@ class LazyConstraint(FiniteStateReviewer):
 
     # Whether a text that barely passes is a freak, like a long sentence of very short words.
     squeezes: ClassVar[bool] = False
+    # Whether it has a state for nearly every path, so that even a document is too large for it.
+    remembers_all: ClassVar[bool] = False
 
     @abstractmethod
     def acceptor(self, author: Repertoire) -> Acceptor[Any]: ...

@@ -73,7 +73,7 @@ class LengthNorm(Reviewer):
         return np.asarray(-np.logaddexp(ln(lam), ln(1 - lam) + log_ratio))
 
     def to_fst(
-        self, author: AnyAuthor, *, lam: float = 0.0, blend: Blend = "exact"
+        self, author: AnyAuthor, *, lam: float = 0.0, blend: Blend = "exact", arc_type: str = "log"
     ) -> "pynini.Fst":
         """The acceptor whose plain composition with `author.to_fst()` is the blended model."""
         check_blend(lam, blend)
@@ -84,7 +84,7 @@ class LengthNorm(Reviewer):
         else:
             costs = self.costs(own_lengths(Table(offer.lattice), self.longest), lam, blend)
         texts = anything(offer)
-        return texts.under(LengthCounter(texts.vocabulary.steps, costs)).to_fst()
+        return texts.under(LengthCounter(texts.vocabulary.steps, costs)).to_fst(arc_type)
 
 
 def own_lengths(table: Table, longest: int) -> Floats:

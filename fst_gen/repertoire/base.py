@@ -13,6 +13,7 @@ from fst_gen.machine.draw import Paths, spell
 from fst_gen.machine.lattice import Lattice
 from fst_gen.machine.openfst import to_pynini, unfolded, with_symbols
 from fst_gen.machine.product import MAX_PRODUCT_ARCS, Product, composed
+from fst_gen.machine.sweep import pushed
 from fst_gen.text.output import Text
 from fst_gen.text.passage import Passage, SlotSpan
 from fst_gen.text.vocabulary import Vocabulary
@@ -95,6 +96,22 @@ class Repertoire:
         )
         return replace(self, lattice=lattice.folded(), ambiguous=False)
 
+    def reworded(
+        self,
+        vocabulary: Vocabulary,
+        lattice: Lattice,
+        spans: Mapping[int, Sequence[SlotSpan]] | None = None,
+        *,
+        ambiguous: bool = True,
+    ) -> Self:
+        """The same author with another trimmed lattice, whose weights become its own."""
+        changed = replace(
+            self, vocabulary=vocabulary, lattice=lattice.folded(), ambiguous=ambiguous
+        )
+        changed = changed.unambiguous()
+        lattice = pushed(changed.lattice)
+        return replace(changed, lattice=replace(lattice, author_cost=lattice.cost))
+
     def comparable(self) -> "Repertoire":
         """With labels by which two texts are the same or not."""
         return self
@@ -104,11 +121,11 @@ class Repertoire:
         labels = np.arange(len(self.vocabulary) + 1)
         return Ragged(labels[:-1], labels), self.vocabulary
 
-    def to_fst(self) -> "pynini.Fst":
-        """The lattice from its first start, as an acceptor in the log semiring."""
+    def to_fst(self, arc_type: str = "log") -> "pynini.Fst":
+        """The lattice from its first start, as an acceptor with a symbol table."""
         spelling, vocabulary = self.export_spelling()
         plain = unfolded(self.lattice.respelled(spelling))
-        return to_pynini(with_symbols(plain, vocabulary.symbols, vocabulary.symbols_name))
+        return to_pynini(with_symbols(plain, vocabulary.symbols, vocabulary.symbols_name), arc_type)
 
     def passage(self, labels: Ragged, who: Ints) -> Passage:
         """The labels of some paths, or of stretches of them, as text."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fst_gen.errors import FstGenError
-from fst_gen.reviewers.fluency.backoff import MAX_ORDER, SPECIAL_WORDS, UNKNOWN, BackoffModel, Grams
+from fst_gen.machine.backoff import MAX_ORDER, SPECIAL_WORDS, UNKNOWN, BackoffModel, Grams
 
 MAX_GRAMS = 5_000_000
 
@@ -26,6 +26,11 @@ def is_arpa(text: str) -> bool:
 
 def parse_arpa(text: str, source: str) -> BackoffModel:
     """The model in an ARPA file. With no <unk>, a new word is 1/10 as likely as the rarest."""
+    if variant := re.match(r"\s*([iq]ARPA)\b", text):
+        raise FstGenError(
+            f"{source}: this is IRSTLM's {variant[1]} format, whose numbers mean something else. "
+            "Convert it to ARPA, with compile-lm --text=yes."
+        )
     unigrams, *longer = _sections(text, source)
     if ("<UNK>",) in unigrams:
         unigrams.setdefault(("<unk>",), unigrams[("<UNK>",)])
@@ -49,7 +54,7 @@ def parse_arpa(text: str, source: str) -> BackoffModel:
         costs = -math.log(10) * np.array(list(entries.values())).reshape(-1, 2)[order]
         orders.append(Grams(keys[order], costs[:, 0], costs[:, 1]))
         numbers = dict(zip(entries, np.argsort(order).tolist(), strict=True))
-    return BackoffModel(list(word_ids), orders)
+    return BackoffModel.of_grams(list(word_ids), orders)
 
 
 def _sections(text: str, source: str) -> list[_Entries]:

@@ -1,0 +1,98 @@
+"""A user's transducer or rules file, as a stage of the pipeline."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from fst_gen.errors import naming
+from fst_gen.machine.fstfile import PlainFst
+from fst_gen.options import Settings
+from fst_gen.repertoire import Repertoire
+from fst_gen.repertoire.machine_files import is_machine_file, open_machine
+from fst_gen.repertoire.printed import Alphabet, alphabets, with_token_type
+from fst_gen.reviewers.kinds.base import Reviewer, Rewriter
+from fst_gen.reviewers.rewriting.cascade import cascade
+from fst_gen.reviewers.rewriting.rules import compile_rules, parse_rules, within
+from fst_gen.reviewers.rewriting.transduce import transduced
+from fst_gen.text.files import PathLike, read_text
+
+if TYPE_CHECKING:
+    import pynini
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Rewrite(Rewriter):
+    """A `pynini.Fst`, an OpenFst file, FILE.far:NAME, a rules file, or rules in `text`.
+
+    `token_type` is "byte", "utf8" or a symbol table, as in pynini, or "author" for the labels of
+    `author.to_fst()`. By default a machine's own tables count, or else what its labels can be.
+    """
+
+    name: str
+    machine: PlainFst | str  # or the text of rules
+    token_type: str | None
+
+    def __init__(
+        self,
+        source: "pynini.Fst | PathLike | None" = None,
+        token_type: Any = None,
+        *,
+        text: str | None = None,
+    ) -> None:
+        machine: PlainFst | str
+        if text is not None or (
+            isinstance(source, str | os.PathLike) and not is_machine_file(source)
+        ):
+            name = "the rules" if text is not None else os.fspath(source)  # type: ignore[arg-type]
+            parse_rules(machine := read_text(name) if text is None else text, name)
+        else:
+            name, machine = open_machine(source)
+            machine, token_type = with_token_type(machine, token_type)
+        vars(self).update(name=name, machine=machine, token_type=token_type)
+
+    @classmethod
+    def from_stored(cls, **fields: Any) -> "Rewrite":
+        rewrite = cls.__new__(cls)
+        vars(rewrite).update(fields)
+        return rewrite
+
+    @classmethod
+    def of_machine(cls, fst: PlainFst) -> Reviewer:
+        return cls.from_stored(name="the FST", machine=fst, token_type=None)
+
+    @classmethod
+    def from_option(cls, value: Sequence[str], settings: Settings) -> Iterable[Reviewer]:
+        return [
+            cls(path, settings.token_type)
+            if is_machine_file(path)
+            else cls.from_stored(
+                name=path, machine=read_text(path, settings.encoding), token_type=None
+            )
+            for path in value
+        ]
+
+    def rewrite(self, repertoire: Repertoire) -> Repertoire:
+        if isinstance(self.machine, str):
+            rules = within(parse_rules(self.machine, self.name), repertoire.vocabulary)
+            fst = compile_rules(rules, set(" ".join(repertoire.vocabulary.tokens)))
+            sides: Sequence[Alphabet] = [Alphabet("utf8")] * 2
+        with naming(self.name):
+            if not isinstance(self.machine, str):
+                fst, sides = self.machine, alphabets(self.machine, self.token_type, repertoire)
+            return transduced(repertoire, fst, sides, self.name)
+
+    def then(self, following: Rewriter) -> list[Rewriter]:
+        if isinstance(following, Rewrite) and following.token_type == self.token_type:
+            first, second = self.machine, following.machine
+            are_machines = isinstance(first, PlainFst) and isinstance(second, PlainFst)
+            if are_machines and (both := cascade(first, second)):  # type: ignore[arg-type]
+                name = f"{self.name.partition(' up to ')[0]} up to {following.name}"
+                return [self.from_stored(name=name, machine=both, token_type=self.token_type)]
+        return [self, following]
+
+    def __str__(self) -> str:
+        return f"--rewrite {self.name}"
+
+    def __repr__(self) -> str:
+        return f"Rewrite({self.name!r})"
