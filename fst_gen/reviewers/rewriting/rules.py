@@ -164,11 +164,14 @@ def compile_rules(rules: dict[str, Wordings], characters: set[str]) -> PlainFst:
         pairs = [*zip_longest(old[: len(old) - tail], new[: len(new) - tail], fillvalue="\0")]
         pairs += [(char, char) for char in old[len(old) - tail :]]
         if target not in numbers:
+            numbers[target] = len(numbers)
             states.append(target)
-        for left, (read, written) in zip(range(len(pairs) - 1, -1, -1), pairs, strict=True):
-            ahead = numbers.setdefault(object() if left else target, len(numbers))
-            arcs.append((source, ord(read), ord(written), ahead, cost))
-            source, cost = ahead, 0.0
+        for read, written in pairs[:-1]:  # paths that begin alike share their arcs
+            if (move := (source, ord(read), ord(written))) not in numbers:
+                numbers[move] = len(numbers)
+                arcs.append((*move, numbers[move], 0.0))
+            source = numbers[move]
+        arcs.append((source, *map(ord, pairs[-1]), numbers[target], cost))
 
     for state in states:
         for char, starting in by_first.items():

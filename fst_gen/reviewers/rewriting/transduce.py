@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from fst_gen.arrays import Ints, Ragged, number_distinct, owners
-from fst_gen.errors import FstGenError
+from fst_gen.errors import FstGenError, TooLargeError
 from fst_gen.labels import EPSILON
 from fst_gen.machine.acceptor import Scaled
 from fst_gen.machine.fstfile import PlainFst
@@ -24,11 +24,16 @@ from fst_gen.text.tokens import SPACE_BEFORE, SPACED, is_word, usual_spacing
 
 log = logging.getLogger("fst_gen")
 
+MAX_SPELLED = 20_000_000
+_MOST_IN_A_BLOCK = 2_000_000
+_ENTRANCE = 2**31 - 2
+
 
 def transduced(
     repertoire: Repertoire, fst: PlainFst, alphabets: Sequence[Alphabet], name: str
 ) -> Repertoire:
     """Each text's probability is shared among its outputs, in proportion to their weights."""
+    _check_size(repertoire)
     inputs = _inputs(fst)
     reading = reader(inputs, alphabets[0], repertoire)
     # Dividing by the weight of all of a text's outputs also drops the texts that have none.
@@ -54,6 +59,16 @@ def transduced(
     made = [pieces.of(*divmod(pair, 2**32)) for pair in pairs[1:].tolist()]
     lattice = in_words(replace(result, label=label[1:]), made, relabeller, starts)
     return repertoire.reworded(relabeller.vocabulary(), lattice, relabeller.spans)
+
+
+def _check_size(repertoire: Repertoire) -> None:
+    """Before OpenFst runs out of memory, which aborts the process."""
+    size = int((repertoire.vocabulary.sizes + 1)[repertoire.lattice.runs().values].sum())
+    if size > (MAX_SPELLED if len(repertoire) == 1 else _MOST_IN_A_BLOCK):
+        raise TooLargeError(
+            f"Spelled out, {repertoire.name} has {size:,} characters on its arcs, and a rewrite "
+            f"can take {MAX_SPELLED:,}. Use less text, or a smaller model."
+        )
 
 
 def _inputs(fst: PlainFst) -> PlainFst:
@@ -115,9 +130,6 @@ def _composed(lattice: Lattice, keys: Ints, fst: PlainFst) -> tuple[PlainFst, li
     starts = result.target[is_entrance][np.argsort(units[is_entrance])].tolist()
     cost = np.where(is_entrance, np.inf, result.cost)
     return replace(result, cost=cost, input_label=units * ~is_entrance), starts
-
-
-_ENTRANCE = 2**31 - 2
 
 
 class _Pieces:
