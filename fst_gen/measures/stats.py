@@ -12,7 +12,7 @@ from fst_gen.measures.lexicons import built_in, rate_names, rate_per_thousand
 from fst_gen.measures.phrases import phrase_histogram
 from fst_gen.text.passage import Passage
 from fst_gen.text.prose import render
-from fst_gen.text.tokens import Tokenizer
+from fst_gen.text.tokens import Tokenizer, unit_of_length
 
 _SAMPLE_CHARS = 600
 
@@ -70,7 +70,7 @@ class Stats:
     @property
     def unit(self) -> str:
         """What lengths, bins and gaps are counted in."""
-        return "tokens" if self.tokenizer == "paper" else "words"
+        return unit_of_length(self.tokenizer)
 
     def distances_from(self, norm: "Stats") -> dict[str, float | None]:
         """The total variation distance from each histogram that the norm has."""
@@ -103,6 +103,7 @@ def measure(
     tokens = passage.bin_tokens()
     words, sentences = int(passage.word_counts.sum()), len(passage.sentence_lengths)
     types = diversity.types_per_bin(tokens, bin_size)
+    has_words = words and passage.vocabulary.tokenizer != "letters"
     figures = {
         **length_figures(np.bincount(passage.sentence_lengths)),
         **_gap_figures(tokens, list(passage.vocabulary.fold_index), per_word),
@@ -113,7 +114,7 @@ def measure(
         "yule_k": diversity.yule_k(np.bincount(tokens)),
         "distinct_sentences": overlap.distinct_sentence_share(passage),
         "repeated_trigrams": overlap.repeated_trigram_share(passage),
-        "rates": _rates(passage, lexicons or {}) if words else None,
+        "rates": _rates(passage, lexicons or {}) if has_words else None,
     }
     if sentences < 2:
         figures |= {"length_variance": None, "length_misfits": None}

@@ -6,8 +6,8 @@ from pathlib import Path
 from urllib.request import urlopen
 
 from fst_gen.errors import FstGenError
-from fst_gen.text.corpus import without_wrapper
 from fst_gen.text.files import PathLike, explaining, unix_lines, write_text
+from fst_gen.text.formats.gutenberg import without_wrapper
 
 log = logging.getLogger("fst_gen")
 

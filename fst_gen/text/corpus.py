@@ -1,11 +1,8 @@
 """From users' files and strings to a passage of sentences."""
 
-import logging
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -13,27 +10,27 @@ from fst_gen.arrays import Ints
 from fst_gen.errors import FstGenError
 from fst_gen.labels import BOUNDARY, RESERVED
 from fst_gen.text import tokens as rules
-from fst_gen.text.files import PathLike, check_size, read_text, text_files, unix_lines
+from fst_gen.text.files import STANDARD_INPUT, PathLike, check_size, unix_lines
+from fst_gen.text.formats.reading import read_prose
 from fst_gen.text.interning import Chunks, Forms
+from fst_gen.text.layout.running_text import running_text
 from fst_gen.text.pairs import pair_marks
 from fst_gen.text.passage import Passage
 from fst_gen.text.sentences import CLOSING, split_sentences
 from fst_gen.text.tokens import Tokenizer
 from fst_gen.text.vocabulary import Vocabulary
 
-log = logging.getLogger("fst_gen")
-
 MAX_SENTENCE_LENGTH = 20_000
 _LONG_WITHOUT_MARKS = 100
-_GUTENBERG = r"\*\*\* ?{} OF TH(?:IS|E) PROJECT GUTENBERG[^*]{{0,300}}\*\*\*"
 
 
 @dataclass(frozen=True)
 class Source:
-    """A text, and the name that messages call it by."""
+    """A text, and the name that messages call it by. The text may hold `layout.markers`."""
 
     name: str
     text: str
+    keep_headings: bool = False  # and contents, speaker labels and stage directions
 
 
 @dataclass(frozen=True)
@@ -43,44 +40,16 @@ class Corpus:
     sentence_counts: list[int]  # of each source
 
 
-def read_source(path: PathLike, encoding: str | None = None) -> Source:
-    """A file, a folder of them, or standard input for "-"."""
-    name = "standard input" if os.fspath(path) == "-" else os.fspath(path)
-    files = text_files(path)
-    if not files:
-        raise FstGenError(f"{name}: this folder has no .txt or .md files. Name the files to read.")
-    texts, size = [], 0
-    for file in files:
-        text = without_wrapper(read_text(file, encoding), file)
-        texts.append(_prose_of_markdown(text) if file.suffix.lower() == ".md" else text)
-        check_size(name, size := size + len(texts[-1]))
-    return Source(name, "\n\n".join(texts))
-
-
-def _prose_of_markdown(text: str) -> str:
-    """Headings, paragraphs and list items, each as a paragraph; no markup, code or tables."""
-    from markdown_it import MarkdownIt
-
-    tokens = MarkdownIt().enable("table").parse(text)
-    return "\n\n".join(
-        "".join(
-            "\n" if part.type.endswith("break") else part.content
-            for part in token.children or ()
-            if part.type not in ("html_inline", "image")
-        )
-        for opener, token in pairwise(tokens)
-        if opener.type in ("paragraph_open", "heading_open")
-    )
-
-
-def without_wrapper(text: str, name: PathLike) -> str:
-    start = re.search(_GUTENBERG.format("START"), text)
-    if start is None:
-        return text
-    log.warning("%s: left out the Project Gutenberg header and licence.", name)
-    book = re.split(_GUTENBERG.format("END"), text[start.end() :], maxsplit=1)[0]
-    book = re.sub(r"\A\s*Produced by .*(\n.+)*", "", book)
-    return re.sub(r"\nEnd of (the )?Project Gutenberg.*(\n.+)*\s*\Z", "", book)
+def read_source(
+    path: PathLike,
+    encoding: str | None = None,
+    *,
+    column: str | None = None,
+    keep_headings: bool = False,
+) -> Source:
+    """The prose of a file, a folder of them, or standard input for "-"."""
+    name = "standard input" if os.fspath(path) == STANDARD_INPUT else os.fspath(path)
+    return Source(name, read_prose(path, encoding, column), keep_headings)
 
 
 def tokenize(text: str, tokenizer: Tokenizer = "natural", *, name: str = "the text") -> Passage:
@@ -96,13 +65,7 @@ def tokenize_sources(sources: Sequence[Source], tokenizer: Tokenizer) -> Corpus:
     all_labels, all_open_marks, counts = [], [], []
     for source in sources:
         forms = Forms()
-        text = rules.clean(unix_lines(source.text))
-        if tokenizer == "paper":
-            labels = _split_as_the_paper(text, forms)
-            open_marks: Ints = np.zeros_like(labels)
-        else:
-            labels = split_sentences(text, forms, by_line=tokenizer == "lines")
-            labels, open_marks = pair_marks(labels, forms)
+        labels, open_marks = _split(source, tokenizer, forms)
         counts.append(_count_sentences(labels, forms, tokenizer, source.name))
 
         used = np.flatnonzero(np.bincount(labels, minlength=len(RESERVED))[len(RESERVED) :])
@@ -121,6 +84,27 @@ def tokenize_sources(sources: Sequence[Source], tokenizer: Tokenizer) -> Corpus:
     return Corpus(passage, np.concatenate(all_open_marks), counts)
 
 
+def _split(source: Source, tokenizer: Tokenizer, forms: Forms) -> tuple[Ints, Ints]:
+    """A source's labels, and for each the marks that are open after it."""
+    text = unix_lines(source.text)
+    if tokenizer == "paper":
+        labels = _split_as_the_paper(rules.clean(text), forms)
+        return labels, np.zeros_like(labels)
+    by_line = tokenizer != "natural"
+    text = running_text(text, source.name, by_line=by_line, keep_headings=source.keep_headings)
+    if tokenizer == "letters":
+        labels = _split_into_letters(text, forms)
+        return labels, np.zeros_like(labels)
+    return pair_marks(split_sentences(text, forms, by_line=by_line), forms)
+
+
+def _split_into_letters(text: str, forms: Forms) -> Ints:
+    labels = []
+    for line in filter(rules.is_word, text.split("\n")):
+        labels += [*map(forms.__getitem__, rules.split_tokens(line, "letters")), BOUNDARY]
+    return np.array(labels, np.int32)
+
+
 def _split_as_the_paper(text: str, forms: Forms) -> Ints:
     chunks = Chunks.of(text[: max(map(text.rfind, rules.PAPER_ENDS)) + 1])
     labels = chunks.expand(rules.PAPER_TOKEN.findall, forms)
@@ -130,9 +114,11 @@ def _split_as_the_paper(text: str, forms: Forms) -> Ints:
 
 def _entry(form: str, tokenizer: Tokenizer) -> tuple[str, int]:
     """The token and the spacing that a form stands for."""
+    if tokenizer == "letters":
+        return form, 0
     if form.isalnum() and form.isascii():  # most forms, so it pays to see them first
         return form, rules.SPACED
-    if tokenizer == "paper" or form[0].isalnum():
+    if tokenizer == "paper" or rules.is_word(form):
         return form, rules.usual_spacing(form)
     before = rules.SPACE_BEFORE if form.startswith(" ") else 0
     after = rules.SPACE_AFTER if form.endswith(" ") else 0
@@ -151,7 +137,7 @@ def _count_sentences(labels: Ints, forms: Forms, tokenizer: Tokenizer, name: str
     if longest > MAX_SENTENCE_LENGTH:
         raise FstGenError(
             f"{name}: a sentence has {longest:,} tokens; the limit is {MAX_SENTENCE_LENGTH:,}. "
-            + ("Break up the line." if tokenizer == "lines" else advice)
+            + ("Break up the line." if tokenizer in ("lines", "letters") else advice)
         )
     if tokenizer == "natural" and longest > _LONG_WITHOUT_MARKS:
         last_forms = (forms.by_label[label] for label in labels[ends - 1].tolist())

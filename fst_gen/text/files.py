@@ -1,11 +1,15 @@
 """Reading users' files as text, and writing files so that none is ever half written."""
 
+import io
+import json
+import logging
 import os
+import re
 import secrets
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,16 +21,32 @@ STANDARD_INPUT = "-"
 MAX_FILE_BYTES = 500_000_000
 MODEL_MAGIC = b"\x89fst-gen"
 FST_MAGIC = (2125659606).to_bytes(4, "little")
+ZIP_MAGIC = b"PK\x03\x04"
+_GZIP_MAGIC = b"\x1f\x8b"
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
+_SUFFIXES_IN_FOLDERS = {
+    *".txt .md .markdown .html .htm .xhtml .docx .epub .srt .vtt".split(),
+    *TABLE_SUFFIXES,
+}
+# What Windows-1252 makes of another alphabet, or of UTF-8 that has a damaged byte.
+_GARBLED = re.compile("[À-ÿ]{5}|Ã[\xa0-\xbf]|â€")
 
 _BINARY_KINDS = {
     b"%PDF-": "a PDF file",
-    b"PK\x03\x04": "a Word, Excel, EPUB or zip file",
+    ZIP_MAGIC: "a Word, Excel, EPUB or zip file",
     b"\xd0\xcf\x11\xe0": "a Word or Excel file",
     b"{\\rtf": "an RTF file",
-    b"\x1f\x8b": "a gzip file",
+    b"\xfd7zXZ": "an xz archive",
+    b"7z\xbc\xaf": "a 7-Zip archive",
+    b"SQLite format 3\0": "an SQLite database",
     b"\x89PNG": "a PNG image",
     b"\xff\xd8\xff": "a JPEG image",
 }
+
+
+class NotProseError(FstGenError):
+    """A sound file that holds no prose, or none that can be found. A folder skips it."""
 
 
 @contextmanager
@@ -72,9 +92,34 @@ def peek(path: PathLike) -> bytes:
             return file.read(128)
 
 
+def read_unpacked(path: PathLike) -> bytes:
+    """What a gzip file holds; of any other file, its own bytes."""
+    data = read_bytes(path)
+    if not data.startswith(_GZIP_MAGIC):
+        return data
+    import gzip
+    import zlib
+
+    try:
+        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FILE_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise FstGenError(f"{path}: the gzip file is damaged ({error}). Copy it again.") from error
+    check_size(f"{path}, once unpacked", len(data))
+    return data
+
+
+def suffix_of(path: PathLike) -> str:
+    """The suffix that tells a file's format: ".csv" for "Posts.CSV.gz"."""
+    return Path(os.fspath(path).lower().removesuffix(".gz")).suffix
+
+
 def read_text(path: PathLike, encoding: str | None = None) -> str:
     """A file's text, with no byte-order mark and with "\\n" for every kind of line end."""
-    data = read_bytes(path)
+    return as_text(read_unpacked(path), path, encoding)
+
+
+def as_text(data: bytes, path: PathLike, encoding: str | None = None) -> str:
+    """The same, for bytes that were read from `path`."""
     if data.startswith((MODEL_MAGIC, FST_MAGIC)):
         raise FstGenError(
             f"{path}: this is an fst-gen model or an OpenFst file, which can only be an author. "
@@ -96,26 +141,23 @@ def unix_lines(text: str) -> str:
 
 
 def _decode(data: bytes, path: PathLike, encoding: str | None) -> str:
-    if encoding is None:
-        # Valid UTF-8 is not left to the detector, which takes "€5" in it for Windows-1252.
-        if b"\0" not in data:
-            with suppress(UnicodeError):
-                return data.decode()
-        import charset_normalizer
-
-        match = charset_normalizer.from_bytes(
-            data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
-        ).best()
-        if match is None:
-            raise FstGenError(
-                f"{path}: not text in UTF-8, UTF-16 or Windows-1252. Unless it is a binary file, "
-                "name its encoding, as in --encoding cp1251."
-            )
-        return str(match)
     try:
-        return data.decode(encoding)
+        return data.decode(encoding or json.detect_encoding(data))  # UTF-8, -16 or -32
     except (LookupError, UnicodeError) as error:
-        raise FstGenError(f"{path}: {error}. Check --encoding.") from error
+        if encoding is not None:
+            raise FstGenError(f"{path}: {error}. Check --encoding.") from error
+    # Nothing tells one 8-bit encoding from another for sure, so the user is shown the result.
+    text = data.decode("cp1252", errors="replace")
+    sample = re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)
+    if not sample or "\ufffd" in text or "\0" in text or _GARBLED.search(text):
+        raise FstGenError(
+            f"{path}: not text in UTF-8, UTF-16 or Windows-1252. Unless it is a binary file, "
+            "name its encoding, as in --encoding cp1251."
+        )
+    logging.getLogger("fst_gen").warning(
+        "%s: read as Windows-1252. If %r is misspelt, name the right --encoding.", path, sample[0]
+    )
+    return text
 
 
 @contextmanager
@@ -172,14 +214,17 @@ def refuse_to_overwrite(output: PathLike | None, inputs: Iterable[PathLike | Non
 
 
 def text_files(path: PathLike) -> list[Path]:
-    """The path itself or, for a folder, the .txt and .md files below it, in a fixed order."""
-    folder = Path(path)
-    if not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises if the name is too long)
-        return [folder]
+    """The path itself or, for a folder, the files below it that may hold prose, in order."""
+    if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises if the name is too long)
+        return [Path(path)]
+    return [file for file in files_below(path) if suffix_of(file) in _SUFFIXES_IN_FOLDERS]
+
+
+def files_below(folder: PathLike) -> list[Path]:
+    """All but hidden files and Word's lock files, in a fixed order."""
     return sorted(
         file
-        for file in folder.rglob("*")
-        if file.suffix.lower() in {".txt", ".md"}
-        and file.is_file()
-        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+        for file in Path(folder).rglob("*")
+        if file.is_file()
+        and not any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
     )

@@ -11,6 +11,7 @@ import numpy as np
 from fst_gen.arrays import Bools, Ints, Ragged, offsets_of
 from fst_gen.labels import RESERVED
 from fst_gen.progress import progress
+from fst_gen.text.tokens import is_word
 
 _SLICE_CHARS = 1 << 18
 _SPACE = re.compile(r"\s")
@@ -29,8 +30,8 @@ class Forms(dict[str, int]):
         return label
 
     def are_marks(self) -> Bools:
-        """For each label, whether its form is a run of marks; any other starts with a letter."""
-        return ~np.array([form[:1].isalnum() for form in self.by_label])
+        """For each label, whether its form is a run of marks, and so no word."""
+        return ~np.array([form[:1].isalnum() or is_word(form) for form in self.by_label])
 
 
 @dataclass(frozen=True)

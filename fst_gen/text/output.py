@@ -74,7 +74,7 @@ class Text(Sequence[Sentence]):
         return isinstance(other, Text) and self.lines == other.lines
 
     def __str__(self) -> str:
-        if self.passage.vocabulary.tokenizer == "lines":
+        if self.passage.vocabulary.tokenizer in ("lines", "letters"):
             return "\n".join(self.lines)
         return paragraphs(self.passage)
 

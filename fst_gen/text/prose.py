@@ -4,15 +4,13 @@ import numpy as np
 
 from fst_gen.arrays import Bools, Ints, number_distinct, offsets_of
 from fst_gen.text.passage import Passage
-from fst_gen.text.tokens import QUOTE, SPACE_AFTER, SPACE_BEFORE
+from fst_gen.text.tokens import CLOSERS, ENDS, QUOTE, SPACE_AFTER, SPACE_BEFORE, UNSPACED_ENDS
 from fst_gen.text.typecase import NEW_LINE, SEPARATOR
 
 WIDTH = 80
 _PARAGRAPH_CHARS = 600
 _SENTENCES_AT_ONCE = 2_000  # few enough to stay in the cache
-_CLOSERS = "\"'”’»)]}_」』）"
-_UNSPACED_ENDS = tuple("。！？")
-_ENDS = (*".!?…।؟", *_UNSPACED_ENDS)
+_ENDS, _UNSPACED_ENDS = tuple(ENDS), tuple(UNSPACED_ENDS)
 
 
 def spaces_before(passage: Passage) -> Bools:
@@ -57,7 +55,7 @@ def paragraphs(passage: Passage) -> str:
 def _paragraphs(passage: Passage) -> str:
     vocabulary, starts = passage.vocabulary, passage.offsets[:-1]
     last_labels, which = number_distinct(passage.labels[starts[1:] - 2])
-    endings = [vocabulary.tokens[label].rstrip(_CLOSERS) for label in last_labels.tolist()]
+    endings = [vocabulary.tokens[label].rstrip(CLOSERS) for label in last_labels.tolist()]
     closed = np.array([ending.endswith(_ENDS) for ending in endings], bool)[which]
     spaced = spaces_before(passage)
     spaced[starts[1:]] = ~np.array([end.endswith(_UNSPACED_ENDS) for end in endings], bool)[which]

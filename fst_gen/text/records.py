@@ -10,14 +10,14 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, MappingView, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from fst_gen.errors import FstGenError
 from fst_gen.storable import Storable
-from fst_gen.text.files import read_text
+from fst_gen.text.files import MAX_FILE_BYTES, read_text, suffix_of
+from fst_gen.text.files import TABLE_SUFFIXES as TABLE_SUFFIXES
 from fst_gen.text.numbers import marks_shown
 
 Value = str | list["Value"] | dict[str, "Value"]
@@ -28,10 +28,10 @@ RecordSource = str | os.PathLike[str] | Mapping[str, Any] | Iterable[Mapping[str
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _PYTHON_SOURCE = "data"
-TABLE_SUFFIXES = (".csv", ".tsv", *_JSON_SUFFIXES)
 MAX_VALUE_DEPTH = 20
 _SEPARATORS = ",\t;|"
 _ROWS_SEARCHED_FOR_HEADER = 30
+_LONGEST_HEADER = 100_000
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Records(Storable):
     @property
     def from_table(self) -> bool:
         """Unlike JSON and Python, a table has no decimal mark of its own."""
-        return self.source != _PYTHON_SOURCE and not self.source.lower().endswith(_JSON_SUFFIXES)
+        return self.source != _PYTHON_SOURCE and suffix_of(self.source) not in _JSON_SUFFIXES
 
     def column(self, key: str, rows: Iterable[int]) -> list[Value]:
         """One field's value in each of the given rows; "" where it is absent."""
@@ -136,11 +136,11 @@ def read_records(
     if isinstance(source, str | os.PathLike):
         name, text = os.fspath(source), read_text(source, encoding)
         text = _without_fence(text)
-        is_json = Path(name).suffix.lower() in _JSON_SUFFIXES
+        is_json = suffix_of(name) in _JSON_SUFFIXES
         if is_json or re.match(r'\s*(\[\s*)?\{\s*"', text):
             found = _unwrapped(list(json_objects(text, name)), name, expected)
         else:
-            found = _table_rows(text, name, expected)
+            found = table_rows(text, name, expected)
     else:
         name = _PYTHON_SOURCE
         given = [source] if isinstance(source, Mapping) else source
@@ -242,13 +242,16 @@ def _too_deep(place: str) -> FstGenError:
     return FstGenError(f"{place}: values may be nested {MAX_VALUE_DEPTH} deep. Flatten the record.")
 
 
-def _table_rows(text: str, source: str, expected: Collection[str]) -> Iterator[tuple[str, Record]]:
+def table_rows(text: str, source: str, expected: Collection[str]) -> Iterator[tuple[str, Record]]:
+    """The rows of a CSV or TSV file, each with its place."""
     separator, header_line = _find_header(text, expected)
     lines = io.StringIO(text)
     if re.sub(r"^sep=.|\W", "", "".join(itertools.islice(lines, header_line - 1))):
         logging.getLogger("fst_gen").warning(
             "%s:%d: this is the header, so what stands above it is left out.", source, header_line
         )
+    csv.field_size_limit(MAX_FILE_BYTES)
+    lines = io.StringIO(_with_bare_quotes_escaped(lines.read(), separator))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = header_line
     try:
@@ -275,17 +278,40 @@ def _table_rows(text: str, source: str, expected: Collection[str]) -> Iterator[t
         ) from None
 
 
+def _with_bare_quotes_escaped(table: str, separator: str) -> str:
+    """Quote the cells that merely start with a quotation mark: `"Weird Al" Yankovic`, or a ditto.
+
+    Where every line has its full number of tabs, no cell runs on over a tab or a line end.
+    """
+    if '"' not in table:
+        return table
+    edge = re.escape(separator) + r"\n"
+    quoted, bare = r'"(?:[^"]++|"")*+"', rf'"[^"{edge}]+"[^"{edge}][^{edge}]*'
+    widths = {line.count(separator) for line in table.split("\n") if line.strip()}
+    has_ditto = re.search(rf'(?<![^{edge}])"(?![^{edge}])', table)
+    if len(widths) == 1 and widths != {0} and (separator == "\t" or has_ditto):
+        quoted, bare = rf'"(?:[^"{edge}]++|"")*+"', rf'"[^{edge}]*'
+    return re.sub(
+        rf"(?<![^{edge}]) *+(?:{quoted} *(?![^{edge}])|({bare}))",
+        lambda cell: '"' + cell[1].replace('"', '""') + '"' if cell[1] else cell[0].rstrip(" "),
+        table,
+    )
+
+
 def _find_header(text: str, expected: Collection[str]) -> tuple[str, int]:
     """The separator and the line that give the most expected names; failing that, most cells."""
     opening = list(itertools.islice(io.StringIO(text), _ROWS_SEARCHED_FOR_HEADER))
 
     def merit(candidate: tuple[str, int]) -> tuple[int, int]:
         separator, line = candidate
-        keys = {field_key(cell.strip("\"' ")) for cell in opening[line - 1].split(separator)} - {""}
+        cells = next(csv.reader([opening[line - 1][:_LONGEST_HEADER]], delimiter=separator), [])
+        keys = {field_key(cell.strip("\"' ")) for cell in cells} - {""}
         known = len(keys.intersection(expected))
         return known, len(keys) if known else min(len(keys), 2)
 
-    candidates = ((mark, line + 1) for line in range(len(opening)) for mark in _SEPARATORS)
+    declared = re.match(r'"?sep=([^"\n])"?\W*?\n', text)  # as Excel reads it
+    marks, first = (declared[1], 1) if declared else (_SEPARATORS, 0)
+    candidates = ((mark, line + 1) for line in range(first, len(opening)) for mark in marks)
     return max(candidates, key=merit, default=(",", 1))
 
 

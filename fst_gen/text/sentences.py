@@ -5,66 +5,58 @@ A mark keeps the spaces around it, as in `, "`, so that prose can be printed bac
 
 import re
 import unicodedata
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from fst_gen.arrays import Bools, Ints, distinct
+from fst_gen.arrays import Ints, distinct
 from fst_gen.labels import BOUNDARY, EPSILON
 from fst_gen.text.interning import Chunks, Forms
-from fst_gen.text.tokens import WORD
+from fst_gen.text.stops import BREAK, reader_would_stop
+from fst_gen.text.tokens import SMILEY, SPACED_ENDS, SURE_ENDS, UNSPACED_ENDS, WORD
 
 CLOSING = "\n"  # ends the form of a mark that closes a sentence
-_BREAK = "\0"  # stands for a paragraph end; `clean` has removed any that the text had
-_PARAGRAPH_END = re.compile(r"\n\s*\n")
+PARAGRAPH_END = re.compile(r"\n\s*\n")
 _CLOSERS = r"""(?:["'”“’«)\]}_*」』）]|[ ]?»(?=[ ]))*"""
-_ENDING = re.compile(rf"(.*[.!?…‼।؟]{_CLOSERS}) (.*)|(.*[。！？][”’」』）]*)(.*)")
+_FACES = rf"(?: ?(?:[☀-➿⭐\U0001f000-\U000e007f\u200d\ufe0f]|{SMILEY.pattern}))*"
+_ENDING = re.compile(
+    rf"(.*[{SPACED_ENDS}{SURE_ENDS}]{_CLOSERS}{_FACES}) (.*)"
+    rf"|(.*[{UNSPACED_ENDS}{SURE_ENDS}][”’」』）｣]*)(.*)"
+)
+_OMISSION = re.compile(r"[\[(](\.\.\.|…|\. \. \.|[?!])[\])]")  # as in "[...]" and "(?)"
 _MAX_MARK_CHARS = 200  # a longer run is a drawing or a rule, and is never a sentence end
 
-# Words whose full stop does not end a sentence: never, unless a usual opener follows, and
-# unless something other than a number follows.
-_TITLES = frozenset(
-    "Mr Mrs Ms Mx Messrs Dr Prof Rev Hon Gen Col Capt Lt Sgt Maj Gov Sen Rep Mt Mme Mlle Sra "
-    "MR MRS DR vs cf e.g i.e viz".split()
-)
-_ABBREVIATIONS = frozenset(
-    "etc al approx Jr Sr St Inc Ltd Co Corp Bros Dept Ave Rd Esq ft lb lbs oz Ph.D "
-    "Jan Feb Aug Sept Oct Nov Dec".split()
-)
-_BEFORE_NUMBERS = frozenset("No Nos no Vol vol Fig fig Ch ch Sec sec Art p pp Mar Apr".split())
-_OPENERS = frozenset(
-    "The This That These Those There Then I We You He She It They My Our His Her Their But And "
-    "So Yet In On At If When What Why How Who An As After For No Now".split()
-)
-_INITIALS = re.compile(r"[^\W\d](\.[^\W\d])+|[A-HJ-ZÀ-ÞА-Ю]")
+
+class Sentences(NamedTuple):
+    labels: Ints  # with BOUNDARY after each sentence; no mark follows a mark
+    paragraphs: Ints  # [sentences]: the number of the paragraph that each is in
 
 
-def split_sentences(text: str, forms: Forms, *, by_line: bool) -> Ints:
-    """The text's labels, with BOUNDARY after each sentence. No mark follows a mark."""
-    spaced_break = f" {_BREAK} "
-    text = text.replace("\n", spaced_break) if by_line else _PARAGRAPH_END.sub(spaced_break, text)
+def split_sentences(text: str, forms: Forms, *, by_line: bool) -> Sentences:
+    spaced_break = f" {BREAK} "
+    text = text.replace("\n", spaced_break) if by_line else PARAGRAPH_END.sub(spaced_break, text)
     chunks = Chunks.of(f"{spaced_break}{text}{spaced_break}")
     labels = chunks.expand(_pieces, forms)
     labels, marks = _merge_marks(labels, forms)
     if len(labels) == 1:
-        return labels[:0]
+        return Sentences(labels[:0], labels[:0])
 
     closing, opening = np.zeros((2, len(forms.by_label)), np.int32)
-    may_end = np.zeros(len(forms.by_label), bool)
+    may_end, breaks = np.zeros((2, len(forms.by_label)), bool)
     for label in distinct(labels[marks]).tolist():
         if halves := _cut(forms.by_label[label], by_line):
-            may_end[label] = True
+            may_end[label], breaks[label] = True, BREAK in forms.by_label[label]
             closing[label], opening[label] = (forms[half] if half else EPSILON for half in halves)
     ends = marks[may_end[labels[marks]]]
     inner = ends[1:-1]
-    ends = np.concatenate([ends[:1], inner[_reader_would_stop(labels, inner, forms)], ends[-1:]])
+    ends = np.concatenate([ends[:1], inner[reader_would_stop(labels, inner, forms)], ends[-1:]])
 
     # Each ending mark becomes its closing half, the boundary, and the next opening half.
     cut = labels[ends]
     labels[ends] = BOUNDARY
     added = np.stack([closing[cut], opening[cut]], axis=1).ravel()
     labels = np.insert(labels, np.stack([ends, ends + 1], axis=1).ravel(), added)[2:-1]
-    return labels.compress(labels != EPSILON)
+    return Sentences(labels.compress(labels != EPSILON), np.cumsum(breaks[cut[:-1]]))
 
 
 def _pieces(chunk: str) -> list[str]:
@@ -88,9 +80,11 @@ def _merge_marks(labels: Ints, forms: Forms) -> tuple[Ints, Ints]:
 
 def _cut(mark: str, by_line: bool) -> tuple[str, str] | None:
     """The half of a mark that would close a sentence, and the half that would open the next."""
-    if _BREAK in mark:
-        closing, opening = mark.partition(_BREAK)[0], mark.rpartition(_BREAK)[2]
-    elif not by_line and len(mark) < _MAX_MARK_CHARS and (match := _ENDING.fullmatch(mark)):
+    if BREAK in mark:
+        closing, opening = mark.partition(BREAK)[0], mark.rpartition(BREAK)[2]
+    elif by_line or len(mark) > _MAX_MARK_CHARS:
+        return None
+    elif (match := _ENDING.fullmatch(mark)) and _ENDING.fullmatch(_OMISSION.sub("", mark)):
         closing, opening = match[1] or match[3], match[2] or match[4] or ""
     else:
         return None
@@ -98,35 +92,3 @@ def _cut(mark: str, by_line: bool) -> tuple[str, str] | None:
     if opening and unicodedata.east_asian_width(opening[0]) not in "WF":
         opening = " " + opening  # the same form as in mid-sentence
     return closing and closing + CLOSING, opening
-
-
-def _reader_would_stop(labels: Ints, places: Ints, forms: Forms) -> Bools:
-    """Whether each of the marks at `places`, which could end a sentence, does."""
-
-    def each(shift: int, test: Callable[[str], object]) -> Bools:
-        near = labels.take(places + shift, mode="clip")
-        passes = np.zeros(len(forms.by_label), bool)
-        present = distinct(near)
-        passes[present] = [bool(test(forms.by_label[label])) for label in present.tolist()]
-        return passes[near]
-
-    certain = each(0, lambda mark: any(sign in mark for sign in f"{_BREAK}。！？"))
-    full_stop = each(0, lambda mark: mark.startswith(". ") and ". ." not in mark)
-    abbreviated = (
-        each(-1, _TITLES.__contains__)
-        | each(-1, lambda word: word in _ABBREVIATIONS or _INITIALS.fullmatch(word))
-        & ~each(1, _OPENERS.__contains__)
-        | each(-1, _BEFORE_NUMBERS.__contains__) & each(1, lambda word: word[0].isdigit())
-    )
-    # Spaced abbreviations, as in "z. B." and "т. е.".
-    letter, dot = (lambda word: len(word) == 1 and word.isalpha() and word != "I"), ". ".__eq__
-    paired = each(1, letter) & each(2, dot) | each(-2, dot) & each(-3, letter) & ~each(
-        1, _OPENERS.__contains__
-    )
-    abbreviated |= each(-1, letter) & paired
-    # `Oh! how nice` and `"Tom!" said she` go on, unless the writer uses no capitals at all.
-    lower_next = each(1, lambda word: word[0].islower())
-    starts_lower = [*lower_next[full_stop & ~abbreviated], forms.by_label[labels[1]][0].islower()]
-    uses_capitals = np.mean(starts_lower) < 0.5
-    goes_on = lower_next & (uses_capitals | each(0, lambda mark: mark[:2] not in ("! ", "? ")))
-    return certain | np.where(full_stop, ~abbreviated, ~goes_on)

@@ -8,7 +8,7 @@ import regex
 
 from fst_gen.errors import FstGenError
 
-Tokenizer = Literal["natural", "lines", "paper"]
+Tokenizer = Literal["natural", "lines", "letters", "paper"]
 TOKENIZERS: tuple[Tokenizer, ...] = get_args(Tokenizer)
 
 # Two tokens are printed with a space between them if both allow it.
@@ -19,16 +19,37 @@ QUOTE = 4  # a straight quote whose side is not recorded: it opens and closes in
 PAPER_TOKEN = re.compile(r"\w+|[^\w\s]")
 PAPER_ENDS = frozenset(".!?:")
 
+# The marks that end a sentence: before a space, and with or without one.
+SPACED_ENDS = ".!?…‼⁇⁈⁉‽؟"
+SURE_ENDS = "।॥۔։።፧။។"
+UNSPACED_ENDS = "。！？．｡"
+ENDS = SPACED_ENDS + SURE_ENDS + UNSPACED_ENDS
+CLOSERS = "\"'”’»«“)]}_*」』）｣"  # these may follow the end of a sentence, and belong to it
+
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー]"
 _LETTERS = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}][[\p{{L}}\p{{N}}\p{{M}}\u200c\u200d]--{_UNSPACED}]*"
 _INNER_MARK = r"""(?: ['’\-‐‑_]
-    | (?<=\d) [.,:/] (?=\d)                     # 3.50  1,000  9:30
+    | (?<=\d) [.,:/．] (?=\d)                    # 3.50  1,000  9:30
     | \. (?=\p{Ll}) | (?<=\b\p{Lu}) \. (?=\p{Lu}\b)  # p.m  example.org  U.S
+    | \.['’] (?=s\b)                            # Jr.'s
 )"""
+_IN_LINK = r"""[^\s<>"“”«»()\[\]{}…\u3000-\u303f\uff00-\uffef\p{Extended_Pictographic}]"""
+# Each of these means something only as a whole, so that no author may splice two of them.
+_ADDRESS = rf"""(?<![A-Za-z0-9]) (?:
+      (?: [A-Za-z]{{2,12}}:// | www\. | (?: [a-z0-9\-]{{1,63}}\. ){{1,8}} [a-z]{{2,12}} [/?] (?=\w) )
+      (?: {_IN_LINK} | \( {_IN_LINK}* \) | \[ {_IN_LINK}* \] )+ (?<! [.,;:!?'’*] )
+    | [A-Za-z0-9] [A-Za-z0-9_.+%'\-]{{0,63}}+ @ [\w\-]+ (?: \.[\w\-]+ )+
+    | (?: @ _* | \# (?=\d*\p{{L}}) | \b[ru]/ (?=\w\w) ) [\p{{L}}\p{{N}}]
+      [\w--{_UNSPACED}]* (?: (?: [@\-] | \.(?!\p{{Lu}}) | ['’](?=s\b) ) \w+ )*
+    | : [a-z] [a-z0-9_+\-]{{1,40}} : (?!\w)      # :tada:
+) | < (?: a?:\w+: | @[!&]? | \# ) \d+ >        # a chat's own emoji, mentions and channels
+"""
 WORD = regex.compile(
-    rf"( {_LETTERS} (?: {_INNER_MARK} {_LETTERS} )* | [\p{{Katakana}}ー]+ | {_UNSPACED} )",
+    rf"""( {_ADDRESS} | {_LETTERS} (?: {_INNER_MARK} {_LETTERS} )*
+    | [\p{{Katakana}}ー]+ | {_UNSPACED} )""",
     regex.VERBOSE | regex.V1,
 )
+_LETTER = regex.compile(r"\X")  # with its accents
 SMILEY = re.compile(r"[:;=]-?[()]+")
 _UNSPACED_WORD = regex.compile(_UNSPACED)
 _PAIRED_MARKS = str.maketrans("", "", "\"'“”„‘’«»()[]{}「」『』（）_ ")
@@ -48,10 +69,16 @@ def clean(text: str) -> str:
     return unicodedata.normalize("NFC", _CONTROLS.sub("", _COLOUR_CODES.sub("", text)))
 
 
+def unit_of_length(tokenizer: Tokenizer) -> str:
+    return {"paper": "tokens", "letters": "letters"}.get(tokenizer, "words")
+
+
 def split_tokens(phrase: str, tokenizer: Tokenizer) -> list[str]:
     """The tokens of a short phrase, with no regard to sentences."""
     if tokenizer == "paper":
         return PAPER_TOKEN.findall(clean(phrase))
+    if tokenizer == "letters":
+        return _LETTER.findall(" ".join(clean(phrase).split()))
     return [token for piece in WORD.split(clean(phrase)) if (token := piece.strip())]
 
 

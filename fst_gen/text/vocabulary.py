@@ -44,7 +44,7 @@ class Vocabulary(Storable):
             for token in tokens
         ]
         if spacing is None:
-            spacing = [rules.usual_spacing(token) for token in tokens]
+            spacing = [0 if tokenizer == "letters" else rules.usual_spacing(t) for t in tokens]
         return cls(
             tokens=["", "", *tokens],
             steps=np.array([0, 0, *steps], np.int32),
@@ -59,7 +59,7 @@ class Vocabulary(Storable):
     @property
     def unit(self) -> str:
         """What lengths are counted in."""
-        return "tokens" if self.tokenizer == "paper" else "words"
+        return rules.unit_of_length(self.tokenizer)
 
     @property
     def symbols(self) -> list[str]:

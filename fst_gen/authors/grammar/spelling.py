@@ -9,7 +9,7 @@ from fst_gen.labels import BOUNDARY
 from fst_gen.text.interning import Forms
 from fst_gen.text.records import FieldPath
 from fst_gen.text.sentences import split_sentences
-from fst_gen.text.tokens import WORD, is_word
+from fst_gen.text.tokens import ENDS, WORD, is_word
 
 
 class Blank(NamedTuple):
@@ -37,9 +37,9 @@ Piece = str | Literal | Blank | Article | Sign
 
 _CLOSING_MARK = re.compile(r"[,.;:!?)\]”](?!\w)")
 _FULL_STOP = re.compile(r"\.(?![.\w])")
-_MAY_END = re.compile(r"[.!?…‼।؟。！？\n]")
-_LAST_MARKS = re.compile(r"(\W*[.!?…‼।؟。！？])?[^\w\s]*")
-_STAND_IN = "Xxxx"  # how a value looks to the tokenizer: one word, and no abbreviation
+_MAY_END = re.compile(rf"[{ENDS}\n]")
+_LAST_MARKS = re.compile(rf"(\W*[{ENDS}])?[^\w\s]*")
+_STAND_IN = "Anyvalue"  # how a value looks to the tokenizer: one word, and no abbreviation
 
 
 def capitalised(text: str) -> str:
@@ -154,7 +154,7 @@ def _sentence_ends(text: str) -> list[int]:
     forms, framed = Forms(), f"{_STAND_IN}{text} The"
     word_ends = (word.end() for word in WORD.finditer(framed))
     ends, last_word_end = [], 0
-    for label in split_sentences(framed, forms, by_line=False)[:-1].tolist():
+    for label in split_sentences(framed, forms, by_line=False).labels[:-1].tolist():
         if label == BOUNDARY:
             marks = _LAST_MARKS.match(framed, last_word_end)
             ends.append((marks.end() if marks else last_word_end) - len(_STAND_IN))

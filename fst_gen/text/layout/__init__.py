@@ -1,0 +1,1 @@
+"""Telling the running text from what the page adds: headings, labels and line ends."""

@@ -1,0 +1,45 @@
+"""How a format's reader passes on what its markup says, within the text itself.
+
+The markers are control characters, so that `tokens.clean` removes them. A folder's files can then
+be joined, and each tokenizer can still decide what to leave out.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+HEADING, LABEL, DIRECTION, CELL, END = "\x01", "\x02", "\x03", "\x04", "\x05"
+PROSE = "\x06"  # starts a paragraph that is no heading, however it looks
+
+NAMES = {
+    HEADING: ("heading or line of contents", "headings or lines of contents"),
+    LABEL: ("speaker label", "speaker labels"),
+    DIRECTION: ("stage direction", "stage directions"),
+    CELL: ("table cell", "table cells"),
+}
+_MARKED = re.compile(f"([{HEADING}-{CELL}])([^{HEADING}-{END}]*){END}")
+_ANY = re.compile(f"[{HEADING}-{PROSE}]")
+
+LeftOut = Counter[str]
+"""How many of each kind, by its marker."""
+
+
+def marked(kind: str, text: str) -> str:
+    return f"{kind}{unmarked(text)}{END}"
+
+
+def unmarked(text: str) -> str:
+    return _ANY.sub("", text)
+
+
+def as_posts(posts: Iterable[str]) -> str:
+    """Each post is a paragraph or several, and none is a heading."""
+    paragraphs = (part.strip() for post in posts for part in re.split(r"\n\s*\n", unmarked(post)))
+    return "\n\n".join(PROSE + paragraph for paragraph in paragraphs if paragraph)
+
+
+def without_marked(text: str, left_out: LeftOut) -> str:
+    if END not in text:
+        return text
+    left_out.update(kind for kind, words in _MARKED.findall(text) if words.strip())
+    return _MARKED.sub("", text)
