@@ -61,7 +61,7 @@ def tokenize_sources(sources: Sequence[Source], tokenizer: Tokenizer) -> Corpus:
     """The sentences of several sources, in one vocabulary. Each must have a sentence."""
     tokenizer = rules.check_tokenizer(tokenizer)
     check_size("the sources together", sum(len(source.text) for source in sources))
-    entries: dict[tuple[str, int], int] = {}
+    entries: dict[str | tuple[str, int], int] = {}  # a plain word, or a token and its spacing
     all_labels, all_open_marks, counts = [], [], []
     for source in sources:
         forms = Forms()
@@ -71,14 +71,17 @@ def tokenize_sources(sources: Sequence[Source], tokenizer: Tokenizer) -> Corpus:
         used = np.flatnonzero(np.bincount(labels, minlength=len(RESERVED))[len(RESERVED) :])
         used += len(RESERVED)
         number = np.full(len(forms.by_label), BOUNDARY, np.int32)
-        number[used] = [
-            entries.setdefault(_entry(forms.by_label[label], tokenizer), len(entries))
-            for label in used.tolist()
-        ]
+        keys = (
+            form if form.isalnum() and form.isascii() else _entry(form, tokenizer)
+            for form in map(forms.by_label.__getitem__, used.tolist())
+        )
+        number[used] = [entries.setdefault(key, len(entries)) for key in keys]
         number[used] += len(RESERVED)
         all_labels.append(number.take(labels))
         all_open_marks.append(open_marks)
-    tokens, spacing = [token for token, _ in entries], [spacing for _, spacing in entries]
+    plain = 0 if tokenizer == "letters" else rules.SPACED
+    tokens = [key if isinstance(key, str) else key[0] for key in entries]
+    spacing = [plain if isinstance(key, str) else key[1] for key in entries]
     vocabulary = Vocabulary.of(tokens, tokenizer, spacing=spacing)
     passage = Passage.of_sentences(vocabulary, np.concatenate(all_labels))
     return Corpus(passage, np.concatenate(all_open_marks), counts)
@@ -116,8 +119,6 @@ def _entry(form: str, tokenizer: Tokenizer) -> tuple[str, int]:
     """The token and the spacing that a form stands for."""
     if tokenizer == "letters":
         return form, 0
-    if form.isalnum() and form.isascii():  # most forms, so it pays to see them first
-        return form, rules.SPACED
     if tokenizer == "paper" or rules.is_word(form):
         return form, rules.usual_spacing(form)
     before = rules.SPACE_BEFORE if form.startswith(" ") else 0

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
+from operator import itemgetter
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from fst_gen.labels import RESERVED
 from fst_gen.progress import progress
 from fst_gen.text.tokens import is_word
 
-_SLICE_CHARS = 1 << 18
+_SLICE_CHARS = 1 << 15  # so few that their words stay in the cache
 _SPACE = re.compile(r"\s")
 
 
@@ -29,9 +30,19 @@ class Forms(dict[str, int]):
         self.by_label.append(form)
         return label
 
+    def labels_of(self, forms: list[str]) -> Ints:
+        """As by looking each one up, but with the new ones added all at once."""
+        new = [form for form in dict.fromkeys(forms) if form not in self]
+        self.update(zip(new, count(len(self.by_label))))
+        self.by_label += new
+        return np.fromiter(map(self.__getitem__, forms), np.int32, len(forms))
+
     def are_marks(self) -> Bools:
         """For each label, whether its form is a run of marks, and so no word."""
-        return ~np.array([form[:1].isalnum() or is_word(form) for form in self.by_label])
+        is_mark = ~np.fromiter(map(str.isalnum, self.by_label), bool, len(self.by_label))
+        others = np.flatnonzero(is_mark)
+        is_mark[others] = [not is_word(self.by_label[label]) for label in others.tolist()]
+        return is_mark
 
 
 @dataclass(frozen=True)
@@ -44,17 +55,17 @@ class Chunks:
     @classmethod
     def of(cls, text: str) -> "Chunks":
         numbers: dict[str, int] = defaultdict(count().__next__)
-        parts = [
-            np.fromiter(map(numbers.__getitem__, chunks), np.int32, len(chunks))
-            for chunks in map(str.split, _slices(text))
-        ]
+        parts = [np.zeros(0, np.int32)]
+        for chunks in filter(None, map(str.split, _slices(text))):
+            found = itemgetter(*chunks)(numbers)  # quicker than `map`, but no tuple for one item
+            parts.append(np.fromiter(found if chunks[1:2] else [found], np.int32, len(chunks)))
         return cls(list(numbers), parts)
 
-    def expand(self, split: Callable[[str], list[str]], forms: Forms) -> Ints:
-        """The text's labels, given how a chunk is split into forms."""
-        runs = list(map(split, self.distinct))
+    def expand(self, split: Callable[[str], Sequence[str]], forms: Forms) -> Ints:
+        """The text's labels, given how a chunk is split into forms, if it is no plain word."""
+        runs = [(c,) if c.isalnum() and c.isascii() else split(c) for c in self.distinct]
         sizes = np.fromiter(map(len, runs), np.int64, len(runs))
-        pool = np.fromiter(map(forms.__getitem__, chain.from_iterable(runs)), np.int32)
+        pool = forms.labels_of(list(chain.from_iterable(runs)))
         spelling = Ragged(pool, offsets_of(sizes))
         return np.concatenate([spelling.take(chunks).values for chunks in self.order])
 

@@ -14,7 +14,7 @@ from fst_gen.arrays import Ints
 from fst_gen.labels import BOUNDARY, EPSILON
 from fst_gen.text.interning import Forms
 from fst_gen.text.sentences import CLOSING, Sentences
-from fst_gen.text.signs import CLOSED_BY, PAIRING, Sign, context_after, context_before, signs_in
+from fst_gen.text.signs import CLOSED_BY, PAIRING, Sign, is_elided, kind_of, signs_in
 from fst_gen.text.tokens import is_word
 
 _MAX_DEPTH = 8
@@ -35,16 +35,19 @@ _Roles = tuple[tuple[int, str], ...]
 def pair_marks(sentences: Sentences, forms: Forms) -> tuple[Ints, Ints]:
     """The labels with every sentence balanced, and for each a number for the marks open after it."""
     labels, names = sentences.labels, forms.by_label
-    may_pair = np.zeros(len(names), bool)
-    may_pair[[n for n, form in enumerate(names) if not form.isalnum() and _may_pair(form)]] = True
+    may_pair = forms.are_marks()
+    may_pair[may_pair] = [bool(PAIRING.search(names[mark])) for mark in np.flatnonzero(may_pair)]
     places, ends = np.flatnonzero(may_pair[labels]), np.flatnonzero(labels == BOUNDARY)
     sentence = np.searchsorted(ends, places)
     paragraph = sentences.paragraphs[sentence].tolist()
 
-    before, after, analysed = cache(context_before), cache(context_after), cache(signs_in)
+    analysed = cache(signs_in)
     marks = [names[label] for label in labels[places].tolist()]
     neighbours = zip(marks, labels[places - 1].tolist(), labels[places + 1].tolist(), strict=True)
-    signs = [analysed(mark, before(names[i]), after(names[j])) for mark, i, j in neighbours]
+    signs = [
+        analysed(mark, kind_of(names[before]), "'" in mark and is_elided(names[after]))
+        for mark, before, after in neighbours
+    ]
     roles, unclosed = _match(signs, sentence.tolist(), paragraph)
 
     settle = cache(_settle)
@@ -71,10 +74,6 @@ def pair_marks(sentences: Sentences, forms: Forms) -> tuple[Ints, Ints]:
         present = labels != EPSILON
         labels, open_marks = labels[present], open_marks[present]
     return _balanced(labels, open_marks, list(stacks), forms)
-
-
-def _may_pair(form: str) -> bool:
-    return not form[:1].isalnum() and bool(PAIRING.search(form)) and not is_word(form)
 
 
 def _match(

@@ -5,11 +5,13 @@ A mark keeps the spaces around it, as in `, "`, so that prose can be printed bac
 
 import re
 import unicodedata
+from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from fst_gen.arrays import Ints, distinct
+from fst_gen.arrays import Ints, distinct, offsets_of, ranges
 from fst_gen.labels import BOUNDARY, EPSILON
 from fst_gen.text.interning import Chunks, Forms
 from fst_gen.text.stops import BREAK, reader_would_stop
@@ -59,22 +61,27 @@ def split_sentences(text: str, forms: Forms, *, by_line: bool) -> Sentences:
     return Sentences(labels.compress(labels != EPSILON), np.cumsum(breaks[cut[:-1]]))
 
 
-def _pieces(chunk: str) -> list[str]:
-    """The words and marks of a chunk. Most are a plain word, or one with a mark after it."""
+def _pieces(chunk: str) -> tuple[str, ...]:
+    """The words and marks of a chunk. Most are one word, and need no search."""
     word = chunk.rstrip('.,;:!?"”')
     if word.isalnum() and (word.isascii() or max(word) < "\u2e80"):  # below the unspaced scripts
-        return [word] if word == chunk else [word, chunk[len(word) :] + " "]
-    return [piece for piece in WORD.split(f" {chunk} ") if piece.strip()]
+        return (word,) if word == chunk else (word, chunk[len(word) :] + " ")
+    return tuple(filter(str.strip, WORD.split(f" {chunk} ")))
 
 
 def _merge_marks(labels: Ints, forms: Forms) -> tuple[Ints, Ints]:
     """The labels with each run of marks made one, and the places of the marks."""
     is_mark = forms.are_marks().take(labels)
     follows = np.append(False, is_mark[1:] & is_mark[:-1])
-    edges = np.flatnonzero(np.diff(follows, append=False))
-    for first, last in edges.reshape(-1, 2).tolist():
-        run = "".join([forms.by_label[label] for label in labels[first : last + 1].tolist()])
-        labels[first] = forms[run.replace("  ", " ")]
+    firsts, lasts = np.flatnonzero(np.diff(follows, append=False)).reshape(-1, 2).T
+
+    @cache
+    def merged(run: tuple[int, ...]) -> int:
+        return forms["".join([forms.by_label[label] for label in run]).replace("  ", " ")]
+
+    sizes = lasts + 1 - firsts
+    in_runs = tuple(labels[ranges(firsts, sizes)].tolist())
+    labels[firsts] = [merged(in_runs[a:b]) for a, b in pairwise(offsets_of(sizes).tolist())]
     return labels[~follows], np.flatnonzero(is_mark[~follows])
 
 

@@ -21,6 +21,7 @@ _ELIDED = re.compile(
     r"(?i)(\d+s?|t(is|was|were|will|would|ain|wa)(n?['’]t)?|em|im|n|a|er|ere|uns?|till?|c[ao]use"
     r"|bout|gainst|twixt|tween|mongst|neath|round|nough|pears?|spect|scape[ds]?|less|most|fore)"
 )
+_LIST_LETTERS = frozenset("a b c d e f g h i ii iii iv v vi vii viii ix x".split())
 
 Before = Literal["nothing", "number", "letter", "word"]
 
@@ -38,15 +39,15 @@ class Sign(NamedTuple):
     as_closer: str  # with the space that French puts before it
 
 
-def context_before(form: str) -> Before:
+def kind_of(form: str) -> Before:
     if not form:
         return "nothing"
     if form[-1].isdigit() or form[-1] in "¼½¾⅛⅜⅝⅞":
         return "number"
-    return "letter" if re.fullmatch("[a-h]|[ivx]{1,4}", form) else "word"
+    return "letter" if form in _LIST_LETTERS else "word"
 
 
-def context_after(form: str) -> bool:
+def is_elided(form: str) -> bool:
     """Whether the word is one that an apostrophe may start, as in "'tis"."""
     return bool(_ELIDED.fullmatch(form))
 

@@ -1,7 +1,7 @@
 """Whether a mark that could end a sentence does, judged by the words around it."""
 
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -52,18 +52,21 @@ class _Surroundings:
     """Tests on the forms that stand some way from each of the given places."""
 
     def __init__(self, labels: Ints, places: Ints, forms: Forms) -> None:
-        self._forms = forms.by_label
+        self._forms, self._label_of = forms.by_label, forms
         self._labels = {shift: labels.take(places + shift, mode="clip") for shift in range(-3, 3)}
-        self._present = {shift: distinct(near).tolist() for shift, near in self._labels.items()}
 
     def passes(self, shift: int, test: Callable[[str], object]) -> Bools:
         """Each distinct form is tested once."""
-        passes = np.zeros(len(self._forms), bool)
-        passes[[label for label in self._present[shift] if test(self._forms[label])]] = True
-        return passes[self._labels[shift]]
+        present = distinct(self._labels[shift]).tolist()
+        return self._is_one_of(shift, [label for label in present if test(self._forms[label])])
 
-    def among(self, shift: int, forms: Container[str]) -> Bools:
-        return self.passes(shift, forms.__contains__)
+    def among(self, shift: int, forms: Iterable[str]) -> Bools:
+        return self._is_one_of(shift, list(filter(None, map(self._label_of.get, forms))))
+
+    def _is_one_of(self, shift: int, labels: list[int]) -> Bools:
+        is_listed = np.zeros(len(self._forms), bool)
+        is_listed[labels] = True
+        return is_listed[self._labels[shift]]
 
     def given(self, chosen: Bools, shift: int, test: Callable[[str], object]) -> Bools:
         """`chosen & passes(shift, test)`, and quicker where few are chosen."""
@@ -103,14 +106,13 @@ def _is_list_number(word: str) -> bool:
 
 
 def _is_abbreviation(near: _Surroundings) -> Bools:
+    # No other word is short enough, or has a stop inside, to be initials.
+    short = near.passes(-1, lambda word: len(word) == 1 or "." in word)
+    letter = near.given(short, -1, _is_letter)
     no_opener = ~near.among(1, OPENERS)
-    # "A" opens a sentence, but "A." is an initial.
-    no_opener |= near.given(near.given(near.among(2, {". "}), 1, _is_letter), -1, _is_letter)
-    letter = near.passes(-1, _is_letter)
     return (
         near.among(-1, TITLES)
-        | near.passes(-1, lambda word: word in _ABBREVIATIONS or _INITIALS.fullmatch(word))
-        & no_opener
+        | (near.among(-1, _ABBREVIATIONS) | near.given(short, -1, _INITIALS.fullmatch)) & no_opener
         | near.given(near.among(-1, _BEFORE_NUMBERS), 1, lambda word: word[0].isdigit())
         # "Mary I. Jones", unlike "So did I."
         | near.given(near.among(-1, {"I"}) & no_opener, -2, _is_name)

@@ -35,7 +35,7 @@ _INNER_MARK = r"""(?: ['’\-‐‑_]
 )"""
 _IN_LINK = r"""[^\s<>"“”«»()\[\]{}…\u3000-\u303f\uff00-\uffef\p{Extended_Pictographic}]"""
 # Each of these means something only as a whole, so that no author may splice two of them.
-_ADDRESS = rf"""(?<![A-Za-z0-9]) (?:
+_ADDRESS = rf"""(?<![A-Za-z0-9]) (?! [A-Za-z]++ [,;!\s"”’)] ) (?:
       (?: [A-Za-z]{{2,12}}:// | www\. | (?: [a-z0-9\-]{{1,63}}\. ){{1,8}} [a-z]{{2,12}} [/?] (?=\w) )
       (?: {_IN_LINK} | \( {_IN_LINK}* \) | \[ {_IN_LINK}* \] )+ (?<! [.,;:!?'’*] )
     | [A-Za-z0-9] [A-Za-z0-9_.+%'\-]{{0,63}}+ @ [\w\-]+ (?: \.[\w\-]+ )+
@@ -54,6 +54,7 @@ SMILEY = re.compile(r"[:;=]-?[()]+")
 _UNSPACED_WORD = regex.compile(_UNSPACED)
 _PAIRED_MARKS = str.maketrans("", "", "\"'“”„‘’«»()[]{}「」『』（）_ ")
 _CONTROLS = re.compile(r"[\0-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u202a-\u202e\ufeff]")
+_ASCII_CONTROLS = bytes(code for code in range(128) if _CONTROLS.match(chr(code)))
 _COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
@@ -66,7 +67,11 @@ def check_tokenizer(name: str) -> Tokenizer:
 
 def clean(text: str) -> str:
     """The text with composed accents, and without characters that a terminal would obey."""
-    return unicodedata.normalize("NFC", _CONTROLS.sub("", _COLOUR_CODES.sub("", text)))
+    if "\x1b" in text:
+        text = _COLOUR_CODES.sub("", text)
+    if text.isascii():  # several times quicker
+        return text.encode().translate(None, _ASCII_CONTROLS).decode()
+    return unicodedata.normalize("NFC", _CONTROLS.sub("", text))
 
 
 def unit_of_length(tokenizer: Tokenizer) -> str:

@@ -38,7 +38,7 @@ class Vocabulary(Storable):
     ) -> "Vocabulary":
         """The vocabulary in which `tokens[i]` has label i + 2."""
         steps = [
-            rules.step_of(token, tokenizer)
+            (token.isalnum() or rules.step_of(token, tokenizer))
             if atomic
             else sum(rules.step_of(t, tokenizer) for t in rules.split_tokens(token, tokenizer))
             for token in tokens

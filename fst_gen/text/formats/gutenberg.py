@@ -9,20 +9,20 @@ _MARK = r"\*\*\* ?{} OF TH(?:IS|E) PROJECT GUTENBERG[^*]{{0,300}}\*\*\*"
 # Until about 2003 the licence was the "small print", and it usually came before the book.
 _HEADER_END = _MARK.format("START") + r"|\*END[* ]+THE SMALL PRINT.*"
 _BOOK_END = _MARK.format("END") + (
-    r"|\n\W*(?i:End of (?:the |this )?Project Gutenberg|(?:The )?Project Gutenberg(?:'s)? E-?(?:text|book))"
-    r"|\*+START\*+THE SMALL PRINT|\n\W*The Legal Small Print"
+    r"|\n[* ]*+(?=[ETPe])(?i:End of (?:the |this )?Project Gutenberg|(?:The )?Project Gutenberg(?:'s)? E-?(?:text|book)|The Legal Small Print)"
+    r"|\*\*\*START\*+THE SMALL PRINT"
 )
 _MAX_HEADER_CHARS = 20_000
 
 
 def without_wrapper(text: str, name: PathLike) -> str:
     """The book, or each of several books that were joined."""
-    if "*" not in text or not re.search(_HEADER_END, text):
+    lead, *parts = re.split(_HEADER_END, text) if "*" in text else [text]
+    if not parts:
         return text
     logging.getLogger("fst_gen").warning(
         "%s: left out the Project Gutenberg header and licence.", name
     )
-    lead, *parts = re.split(_HEADER_END, text)
     if len(lead) > _MAX_HEADER_CHARS or not "".join(parts).strip():
         parts.insert(0, lead)  # it is more than a header
     return "\n\n".join(map(_book_in, parts))

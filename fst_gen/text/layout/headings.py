@@ -5,6 +5,7 @@ import re
 from fst_gen.text.layout.lines import ends_sentence
 from fst_gen.text.layout.markers import HEADING, PROSE, LeftOut
 from fst_gen.text.sentences import PARAGRAPH_END
+from fst_gen.text.tokens import is_word
 
 _NUMBER = (
     r"(?:\d+|[IVXLC]+|(?i:(?:the )?(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven"
@@ -25,6 +26,11 @@ _CAST = re.compile(
 _PAGE_NUMBER = re.compile(r"(?:[.·] ?[.·] ?[.·]\s*|\s\s|\t)(?:\d+|[ivx]+)$")
 _LONG_WORD = re.compile(r"(?<![\w'’-])[^\W\d_]{4,}")
 _SMALL_WORDS = frozenset("with from into upon over that about under after among against".split())
+# Most paragraphs can be passed over at once: they start and end as sentences do.
+_PLAINLY_PROSE = re.compile(
+    rf"[\"“'‘{PROSE}]|(?!Chapter|Act |Scene|Canto|Stave)[A-Z][a-z',]* [a-z](?!.*\n[=~-])"
+)
+_PLAIN_ENDS = ".!?:\"”'’"
 _MAX_WORDS = 12
 _MAX_CHARS = 5000  # of a table of contents in one paragraph
 _MAX_CAST_PARAGRAPHS = 80
@@ -34,46 +40,42 @@ _PROSE_FOR_TITLES, _PROSE_FOR_BARE_LINES = 0.5, 0.9
 
 
 def without_headings(text: str, left_out: LeftOut, *, is_script: bool) -> str:
-    paragraphs = [part for part in map(str.strip, PARAGRAPH_END.split(text)) if part]
-    closed = [ends_sentence(part) or part[-1] in ":," for part in paragraphs]
-    prose = sum(len(part) for part, is_closed in zip(paragraphs, closed, strict=True) if is_closed)
-    if not prose:
+    paragraphs = [*filter(None, map(str.strip, PARAGRAPH_END.split(text)))]
+    unclosed = [part for part in paragraphs if not (part[-1] in ".?!:," or ends_sentence(part))]
+    size = sum(map(len, paragraphs))
+    if not (prose := size - sum(map(len, unclosed))):
         return text
-    open_titles = [
-        part for part, c in zip(paragraphs, closed, strict=True) if not c and _is_title(part)
-    ]
-    size, has_case = sum(map(len, paragraphs)), not text[:10_000].isupper()
-    takes_titles = prose >= _PROSE_FOR_TITLES * size and has_case
-    bare = closed.count(False) - len(open_titles)
-    takes_bare = takes_titles and prose >= _PROSE_FOR_BARE_LINES * (
-        size - sum(map(len, open_titles))
-    )
+    has_case = not text[:10_000].isupper()
+    takes_titles = has_case and prose >= _PROSE_FOR_TITLES * size
+    others = [part for part in unclosed if not _is_title(part)] if takes_titles else unclosed
+    takes_bare = takes_titles and prose >= _PROSE_FOR_BARE_LINES * (prose + sum(map(len, others)))
     # Headings stand over paragraphs; among short posts, a line with no stop is one more post.
-    takes_bare &= prose >= 120 * closed.count(True) or bare < len(paragraphs) / 50
+    takes_bare &= prose >= 120 * (len(paragraphs) - len(unclosed)) or 50 * len(others) < len(
+        paragraphs
+    )
 
-    kept, index, follows_heading = [], 0, True
-    while index < len(paragraphs):
-        part, end = paragraphs[index], index
-        if _DIVISION.match(part) and len(part) < 200 and _is_whole_heading(part):
-            end = _end_of_list(paragraphs, index, is_script)
-        elif takes_titles and (_is_title(part) or (takes_bare and _is_bare(part, follows_heading))):
-            end = _end_of_list(paragraphs, index, is_script)
-        elif has_case and (rest := _below_heading(part)):
+    end = 0  # of the latest heading
+    for index in [
+        n
+        for n, part in enumerate(paragraphs)
+        if not _PLAINLY_PROSE.match(part) or part[-1] not in _PLAIN_ENDS
+    ]:
+        if index < end:
+            continue
+        while has_case and (rest := _below_heading(paragraphs[index])):
             left_out[HEADING] += 1
             paragraphs[index] = rest
-            continue
-        if follows_heading := end > index:
+        part = paragraphs[index]
+        if (
+            (len(part) < 200 and _DIVISION.match(part))
+            or (takes_titles and _is_title(part))
+            or (takes_bare and _is_bare(part, follows_heading=index == end))
+        ):
+            end = _end_of_list(paragraphs, index, is_script)
             dropped = "\n".join(paragraphs[index:end]).split("\n")
-            left_out[HEADING] += sum(any(map(str.isalnum, line)) for line in dropped)
-        else:
-            kept.append(part)
-        index = max(end, index + 1)
-    return "\n\n".join(kept)
-
-
-def _is_whole_heading(part: str) -> bool:
-    """Unlike "CHAPTER I" with the first sentence right below it."""
-    return "\n" not in part or not ends_sentence(part) or len(part.partition("\n")[0]) > 55
+            left_out[HEADING] += sum(map(is_word, dropped))
+            paragraphs[index:end] = [""] * (end - index)
+    return "\n\n".join(filter(None, paragraphs))
 
 
 def _is_title(part: str) -> bool:
@@ -87,15 +89,16 @@ def _is_title(part: str) -> bool:
 
 def _is_title_line(line: str) -> bool:
     line = line.strip()
-    if _PAGE_NUMBER.search(line) or _DIVISION.match(line) or not any(map(str.isalnum, line)):
+    if _PAGE_NUMBER.search(line) or _DIVISION.match(line) or not is_word(line):
         return True
     if line.isupper():
         return len(line) <= 80
+    if len(line.split()) > _MAX_WORDS:
+        return False
     words = [word for word in _LONG_WORD.findall(line) if word not in _SMALL_WORDS]
-    is_short = len(line.split()) <= _MAX_WORDS
     capitals = sum(word[0].isupper() for word in line.split())
     enough = capitals > (line[-1] == ".") + line[0].isupper() or line[-1] != "."
-    return is_short and bool(words) and all(word[0].isupper() for word in words) and enough
+    return bool(words) and all(word[0].isupper() for word in words) and enough
 
 
 def _is_bare(part: str, follows_heading: bool) -> bool:
@@ -117,6 +120,7 @@ def _below_heading(part: str) -> str:
         return rest[underline.end() :].lstrip()
     in_capitals = line.isupper() and line[0].isalnum() and line[-1].isalnum() and len(line) > 3
     is_heading = _DIVISION.match(line) or line.startswith("# ") or (in_capitals and cut < 45)
+    is_heading = is_heading and (ends_sentence(rest) or len(rest) > 200)
     return rest if is_heading and not rest[0].islower() and not rest[:40].isupper() else ""
 
 

@@ -44,6 +44,10 @@ _DIRECTION_IN_SCRIPT = re.compile(
     rf"|\.(?:\s{{2,}}+|\n|\s*\[)_?(?:Exit(?: [A-Z].{{0,40}})?|Exeunt.{{0,60}})[._]*(?=\n|\Z)"
     rf"|[.!?] \(_?[A-Z][^()]{{1,200}}\.?_?\)(?=\s+[^\sa-z]|\s*\Z)"  # between sentences
 )
+# A direction may have stood in the middle of a sentence.
+_BROKEN_SENTENCE = re.compile(
+    rf"\n(?<=[{_LOWER},;]\n)\s*\n(?=[{_UPPER}]?[{_LOWER} '][^\n]*\n?[^\n]*[{ENDS},;:])"
+)
 
 
 def without_directions(text: str, left_out: LeftOut) -> str:
@@ -55,15 +59,15 @@ def without_directions(text: str, left_out: LeftOut) -> str:
         words = found[0].strip("[]()_").split()
         alone = before[-1:] in ("", "\n") and after[:1] in ("", "\n")
         between = before.rstrip("\"”'’\n")[-1:] in f"{ENDS}:" or before.endswith("\n\n")
-        is_brief = 0 < len(words) <= 8 and words[0][0].isalpha() and words != ["sic"]
+        most = 25 if found[0].endswith(".]") else 8
+        is_brief = 0 < len(words) <= most and words[0][0].isalpha() and words != ["sic"]
         goes_on = after[:1].islower() or after[:1] in tuple("(,;.")
         if not (alone or (between and is_brief and not goes_on)):
             return found[0]
         left_out[DIRECTION] += 1
         return ""
 
-    text = _BRACKETS.sub(kept, text)
-    return _AUDIENCE.sub(kept, text)
+    return _AUDIENCE.sub(kept, _BRACKETS.sub(kept, text) if "[" in text else text)
 
 
 def without_labels(text: str, left_out: LeftOut) -> tuple[str, bool]:
@@ -86,7 +90,7 @@ def without_labels(text: str, left_out: LeftOut) -> tuple[str, bool]:
     # The marker keeps a speech that starts with "Enter" from being taken for a direction.
     text, count = _DIRECTION_IN_SCRIPT.subn(_stop_before, f"\n\n{PROSE}".join(speeches))
     left_out[DIRECTION] += count
-    return text, True
+    return _BROKEN_SENTENCE.sub("\n", text), True
 
 
 def _stop_before(direction: re.Match[str]) -> str:
