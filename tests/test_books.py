@@ -124,6 +124,22 @@ def test_rates_are_doubled_or_halved_with_the_lengths_unmoved(books, factors, to
     assert total_variation(*histograms) <= 0.01
 
 
+@pytest.mark.parametrize(("author", "norm"), list(permutations(BOOKS, 2)))
+def test_no_sentence_is_a_heading_a_label_or_a_direction(books, author, norm):
+    model = fst_gen.compose(author_of(books[author]), reviewer_of(books[norm]))
+    unspoken = (
+        r"[A-Z ,.'\d]+$|by\b|(CHAPTER|SCENE|ACT) |\[?(Exit|Exeunt|Re-enter)|\[Enter|\[.{,40}\]$"
+    )
+    lines = model.sample(1000, seed=1).lines
+    assert not [line for line in lines if re.match(unspoken, line) and line[0] != "'"]
+
+
+@pytest.mark.parametrize("book", BOOKS)
+def test_sentences_written_a_line_each_are_counted_again(books, book):
+    written = fst_gen.compose(author_of(books[book])).sample(3000, seed=2).formatted("lines")
+    assert fst_gen.stats(text=written)[0].sentences == 3000
+
+
 def test_phrases_remove_half_of_the_distance(books):
     author, reviewer = author_of(books["twain"]), reviewer_of(books["lamb"])
     wanted = dict(enumerate(reviewer.matching("phrases")[0].counts))

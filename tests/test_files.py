@@ -23,6 +23,7 @@ SAVED_AS = {
     "utf-16": lambda text: text.encode("utf-16"),
     "utf-16 big-endian": lambda text: f"\ufeff{text}".encode("utf-16-be"),
     "cp1252": lambda text: text.encode("cp1252"),
+    "gzip": lambda text: gzip.compress(text.encode()),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "cr": lambda text: text.replace("\n", "\r").encode(),
 }
@@ -73,6 +74,49 @@ def test_another_encoding_must_be_named_and_leaves_ascii_alone(file, cli):
     assert result.stdout == "Мать любит спать дома.\n"
 
 
+def test_a_short_table_in_windows_1252_is_read(file):
+    table = "item,price\n" + "Tea,£3\nJam,£4\n" * 8
+    assert read_text(file(table.encode("cp1252"))) == table
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("Děda uvařil čaj.", "cp1250"), ("Ali yemeği yedi.", "cp1254"), ("It didn’t.", "mac_roman")],
+)
+def test_an_encoding_that_passes_for_windows_1252_gets_a_message(file, caplog, text, encoding):
+    path = file(text.encode(encoding))
+    assert read_text(path, encoding) == text
+    assert not caplog.text
+    read_text(path)
+    assert "--encoding" in caplog.text
+
+
+def test_damaged_utf8_is_not_taken_for_windows_1252(file):
+    with pytest.raises(fst_gen.FstGenError, match="--encoding"):
+        read_text(file("Un café, un thé".encode()[:-1]))
+
+
+def test_gzip_is_unpacked_only_up_to_the_limit(file, monkeypatch):
+    monkeypatch.setattr("fst_gen.text.files.MAX_FILE_BYTES", 10**6)
+    with pytest.raises(fst_gen.FstGenError, match="once unpacked: over the limit of 1 MB"):
+        read_text(file(gzip.compress(b"a " * 10**6)))
+
+
+def test_joined_gutenberg_books_are_all_read_without_their_licences(file):
+    mark = "\n\n*** {} OF THE PROJECT GUTENBERG EBOOK A TALE ***\n\n".format
+    new = (
+        "The Project Gutenberg eBook of A Tale\n\nIt is free." + mark("START") + "{}" + mark("END")
+    )
+    new += "Read the licence.\n"
+    old = (
+        "The Project Gutenberg Etext of A Tale\n\n***START**THE SMALL PRINT!**START***"
+        "\nNo warranty.\n*END*THE SMALL PRINT! FOR PUBLIC DOMAIN ETEXTS*Ver.04.29.93*END*"
+        "\n\n{}\n\nEnd of Project Gutenberg Etext of A Tale\n"
+    )
+    joined = new.format("Cats sat.") + old.format("Dogs ran.") + new.format("Hens fed.")
+    assert set(said_by(file(joined))) == {"Cats sat.", "Dogs ran.", "Hens fed."}
+
+
 def test_a_gutenberg_wrapper_is_left_out_with_a_notice(file, caplog):
     mark = "\n\n*** {} OF THE PROJECT GUTENBERG EBOOK A TALE ***\n\n".format
     download = f"This eBook is free.{mark('START')}{PROSE}{mark('END')}Read the licence."
@@ -85,7 +129,7 @@ def test_a_gutenberg_wrapper_is_left_out_with_a_notice(file, caplog):
     [
         (b"%PDF-1.7\nSome words.", "a PDF"),
         (b"PK\x03\x04word/document.xml", "a Word"),
-        (gzip.compress(b"Some words.", mtime=0), "a gzip"),
+        (gzip.compress(b"Some words.", mtime=0)[:-9], "gzip file is damaged"),
         (bytes(range(256)) * 4, "binary"),
     ],
     ids=["pdf", "docx", "gzip", "other"],

@@ -1,5 +1,6 @@
 """Records as spreadsheets and programs save them."""
 
+import gzip
 import random
 import re
 
@@ -25,6 +26,9 @@ def read(tmp_path, content, name="towns.csv"):
         ("windows.csv", TABLE.replace("\n", "\r\n").encode("utf-8-sig")),
         ("unicode.txt", "city\tcode\nParis, Texas\t007\nÅre\t1.50".encode("utf-16")),
         ("semicolons.csv", "sep=;\nCity; CODE \nParis, Texas;007\nÅre;1.50\n"),
+        ("declared.csv", "sep=^\ncity^code\nParis, Texas^007\nÅre^1.50\n"),
+        ("huge.csv", f'city,code,note\n"Paris, Texas",007,{"x" * 131_073}\nÅre,1.50,\n'),
+        ("packed.csv.gz", gzip.compress(TABLE.encode())),
         ("pasted.csv", f"```csv\n{TABLE}```\n"),
         ("titled.csv", "Towns, and their codes,\n\n" + TABLE + ",\n\n"),
         ("blank-columns.csv", ',city,code,\n0,"Paris, Texas",007,\n,,,\n1,Åre,1.50,\n'),
@@ -67,6 +71,23 @@ def test_every_form_gives_the_same_values(tmp_path, name, content):
 def test_a_bad_row_is_named(tmp_path, name, content, message):
     with pytest.raises(FstGenError, match=re.escape(message)):
         read(tmp_path, content, name)
+
+
+@pytest.mark.parametrize("separator", ",\t;")
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("Bolt", '"'), ("Nut", '"')],
+        [('"Weird Al" Yankovic', "1"), ("Bolt", '3"')],
+        [("Ely", '"Old" and "new"'), ('The "Ark"', "2")],
+    ],
+)
+def test_a_quotation_mark_that_quotes_no_cell_is_text(tmp_path, rows, separator):
+    assert read(tmp_path, "\n".join(map(separator.join, [("city", "code"), *rows]))) == rows
+
+
+def test_a_quoted_cell_of_a_tsv_file_may_still_span_lines(tmp_path):
+    assert read(tmp_path, 'city\tcode\nEly\t"a\n""b"" c"\n') == [("Ely", 'a\n"b" c')]
 
 
 def test_lines_above_the_header_get_a_notice(tmp_path, caplog):

@@ -39,6 +39,26 @@ def sentences(text, tokenizer="natural"):
         [r"The <eps> </s> a\b end."],
         ["That was good :) really."],
         ["'Where is the boys' dog?'", "‘Tell ’em I’m comin’ home,’ said Joe."],
+        ["Gov. Ames of Calif. spoke at noon.", "Ames and co. left by Elm st. at one."],
+        ["Am 18. Mai kam der Bote.", "Er kam zum 3. Mal.", "Es regnete."],
+        ["I am 18.", "May is 20.", "We met in 1990.", "Rain fell."],
+        ["Přišel 18. května domů.", "Pak spal."],
+        ["1. Boil the water.", "2. Add the tea."],
+        ["Do this.", "1. Boil the water."],
+        ["1) Boil the water", "2) Add the tea"],
+        ["a. Boil it", "b. Pour it", "c. Drink it"],
+        ["• 7. Boil the water", "• 8. Add the tea"],
+        ["It is Ray Jr.'s hat.", "He met Mary I. Hale.", "So did I.", "Hale left."],
+        ["We flew to the U.K.", "Where did you go?", "The U.K. Treasury paid."],
+        ["It is at N°. 12 on the left.", "Knock twice!!", "Why?!", "Ask Yahoo! for help."],
+        ['"The tide [...] turned [...]" (Hale 12).', "It was . . . I forget . . . .", "Go on."],
+        ["She sang (He had asked her to.) at the fair."],
+        ["We won! 🎉", "It was fun. :)", "Come again."],
+        *([f"یہ گھر ہے{end}", f"وہ باغ ہے{end}"] for end in "۔؟"),
+        ["Սա տուն է։", "Դա այգի է։"],
+        ["ይህ ቤት ነው።", "ያ ዛፍ ነው።"],
+        ["ဒါ အိမ် ပါ။", "ဟို မှာ ပါ။"],
+        ["रामः गच्छति॥", "सीता पठति॥"],
         ["Er kam z. B. mit ‚nein‘ zurück.", "Он ушёл, т. е. исчез."],
     ],
 )
@@ -63,6 +83,11 @@ def test_chinese_is_printed_without_spaces():
     assert paragraphs(tokenize("猫在睡觉。狗在叫。")) == "猫在睡觉。狗在叫。"
 
 
+@pytest.mark.parametrize("end", "．｡")
+def test_other_wide_stops_end_sentences_too(end):
+    assert sentences(f"猫は３．５歳{end}犬だ{end}") == [f"猫は３．５歳{end}", f"犬だ{end}"]
+
+
 def test_accents_wrapping_and_line_ends_change_nothing():
     text = "Él llegó tarde. Ángela salió."
     for variant in (unicodedata.normalize("NFD", text), text.replace(" ", "\r\n")):
@@ -70,26 +95,101 @@ def test_accents_wrapping_and_line_ends_change_nothing():
 
 
 def test_a_paragraph_ends_a_sentence():
-    assert sentences("CHAPTER I\n\n* * *\n\nIt rained.") == ["CHAPTER I", "It rained."]
+    assert sentences("He said:\n\n* * *\n\nIt rained.") == ["He said:", "It rained."]
 
 
-def test_marks_unpaired_in_their_sentence_are_dropped():
-    assert sentences('"Come in. Sit down," she said (at last.') == [
-        "Come in.",
-        "Sit down, she said at last.",
-    ]
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('"Come in. Sit down," she said (at last.', '"Come in."|"Sit down," she said at last.'),
+        ("He said, 'do you weep? Tell 'em.'", "He said, 'do you weep?'|'Tell 'em.'"),
+        ("“Go. Now. Run!” He ran.", "“Go.”|“Now.”|“Run!”|He ran."),
+        ("„Komm. Setz dich.“ Er kam.", "„Komm.“|„Setz dich.“|Er kam."),
+        ("« Entre. Assieds-toi. » Il entra.", "« Entre. »|« Assieds-toi. »|Il entra."),
+        ("「来た。見た。」と言った。", "「来た。」|「見た。」|と言った。"),
+        ("“She said ‘Stay. Eat.’ So I did.”", "“She said ‘Stay.’”|“‘Eat.’”|“So I did.”"),
+        ('"It began. It grew.\n\n"It ended."', '"It began."|"It grew."|"It ended."'),
+        ('A stray " mark. More.\n\nIt ended."', "A stray mark.|More.|It ended."),
+        ("(It was late. We slept.) Dawn came.", "(It was late.)|(We slept.)|Dawn came."),
+        ("'Twas late. The boys' lamp shone.", "'Twas late.|The boys' lamp shone."),
+        ('"Take the 27" one. It fits," he said.', '"Take the 27" one."|"It fits," he said.'),
+        ('"I am 27" was all. "Oh," I said.', '"I am 27" was all.|"Oh," I said.'),
+    ],
+)
+def test_each_sentence_of_a_quotation_is_a_quotation(text, expected):
+    assert sentences(text) == expected.split("|")
 
 
-def test_an_unpaired_single_quote_is_dropped_but_an_elision_is_not():
-    assert sentences("He said, 'do you weep? Tell 'em.'") == ["He said, do you weep?", "Tell 'em."]
+@pytest.mark.parametrize("tokenizer", ["natural", "lines"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1) Mix it",
+        "Pick b) or c) today.",
+        'He is 5\'10" and has a 27" screen.',
+        "thanks:)",
+        "Oh no:( it broke (again) ;-)",
+        "So cute ^_^ and -_- too ¯\\_(ツ)_/¯",
+        "Ask @_mira and @oskar_ now.",
+        "See /Fig_(fruit) there.",
+        "Call _private or fill in ____ here.",
+        "We won! 🎉",
+        "Our 👨‍👩‍👧 flew to 🇳🇴 👍🏽 on day 1️⃣.",
+        "Look (at https://example.org/a_(b)), please.",
+    ],
+)
+def test_marks_that_pair_with_nothing_by_nature_survive(text, tokenizer):
+    assert sentences(text, tokenizer) == [text]
 
 
-def test_only_the_prose_of_markdown_is_read(tmp_path):
-    (tmp_path / "a.md").write_text(
-        "# Title\n- one *item*\n- [two](x.html)\n\n"
-        "```\ncode()\n```\n\n| a |\n|---|\n| b |\n\nIt\nends."
-    )
-    assert sentences(read_source(tmp_path).text) == ["Title", "one item", "two", "It ends."]
+@pytest.mark.parametrize(
+    "token",
+    [
+        "https://example.org/wiki/Fig_(fruit)?a=1&b=C.D#top",
+        "www.example.org/A.b",
+        "example.org/a/b-c",
+        "Ann.O'Neil+news@mail.example.org",
+        "@_mira",
+        "@oskar_",
+        "@ann@social.example",
+        "@ann.example.social",
+        "#Día_2",
+        "r/python",
+        "<:cat:111>",
+        "<a:wave:22>",
+        "<@!333>",
+        ":tada:",
+    ],
+)
+def test_a_link_or_a_handle_is_one_word(token):
+    passage = tokenize(f'Try {token}. "See {token}," I said.')
+    assert passage.tokens(0) == ["Try", token, "."]
+    assert render(passage) == [f"Try {token}.", f'"See {token}," I said.']
+    assert passage.sentence_lengths.tolist() == [2, 4]
+
+
+def test_no_link_is_spliced_from_two():
+    links = {"https://a.example/x/1", "https://b.example/x/2", "@ann_lee", "@bo_lee"}
+    author = fst_gen.compile_author(text=[f"see {link}" for link in sorted(links)], order=2)
+    assert {line[4:] for line in fst_gen.compose(author).sample(99, seed=1).lines} == links
+
+
+def test_letters_make_new_names_and_length_counts_them():
+    names = "Mara\nTarin\n\n Zoe\u0308  Ann \nराम\n"
+    passage = tokenize(names, "letters")
+    assert render(passage) == ["Mara", "Tarin", "Zoë Ann", "राम"]
+    assert passage.sentence_lengths.tolist() == [4, 5, 6, 2]
+    author = fst_gen.compile_author(text="Mara\nTarin", tokenizer="letters")
+    assert set(str(fst_gen.compose(author).sample(99, seed=1)).split("\n")) == {
+        *("Mara", "Marin", "Tara", "Tarin")
+    }
+    for reviewer, expected in [
+        (fst_gen.MaxCopy(3), {"Tara"}),
+        (fst_gen.Ban(["mara", "tarin"]), {"Tara", "Marin"}),
+        (fst_gen.Length(5), {"Tarin", "Marin"}),
+    ]:
+        assert set(fst_gen.compose(author, reviewer).sample(99, seed=1).lines) == expected
+    assert fst_gen.stats(text=names, tokenizer="letters")[0].unit == "letters"
 
 
 @pytest.mark.parametrize("text", ["Ada,€5\n" * 3, "It was −5 outside.", "x ≥5"])
@@ -115,14 +215,14 @@ def test_a_long_text_with_no_marks_names_the_lines_tokenizer():
         tokenize("hello there you\n" * 100)
 
 
-scraps = st.lists(st.sampled_from([*"ab B.!?,\"'()[]“”_-…\n", " ", " ", "猫", "。"]), max_size=40)
+scraps = st.lists(st.sampled_from([*"mn B.!?,\"'()[]“”_-…\n", " ", " ", "猫", "。"]), max_size=40)
 
 
 @given(scraps.map("".join), st.sampled_from(["natural", "lines"]), st.integers(1, 3))
 def test_any_text_keeps_its_words_and_gives_paired_marks(scrap, tokenizer, order):
-    text = f"x {scrap}"
+    text = f"mx {scrap}"
     passage = tokenize(text, tokenizer)
-    assert re.findall("[abBx猫]", "".join(render(passage))) == re.findall("[abBx猫]", text)
+    assert re.findall("[mnBx猫]", "".join(render(passage))) == re.findall("[mnBx猫]", text)
     author = fst_gen.compile_author(text=text, tokenizer=tokenizer, order=order)
     for sentence in fst_gen.compose(author).sample(30, seed=1):
         assert_paired(sentence.text)

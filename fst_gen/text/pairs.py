@@ -33,7 +33,7 @@ _Roles = tuple[tuple[int, str], ...]
 
 
 def pair_marks(sentences: Sentences, forms: Forms) -> tuple[Ints, Ints]:
-    """The labels with every sentence balanced, and for each a number for the marks open after it."""
+    """The labels with each sentence balanced, and for each a number for the marks open after it."""
     labels, names = sentences.labels, forms.by_label
     may_pair = forms.are_marks()
     may_pair[may_pair] = [bool(PAIRING.search(names[mark])) for mark in np.flatnonzero(may_pair)]
@@ -116,7 +116,7 @@ def _match(
 
 
 def _closes_later(placed: list[_Placed], number: int) -> bool:
-    """Whether the real closing mark is still to come, as after `'the boys'` in `'the boys' dog.'`"""
+    """Whether the real closing mark is still to come, as after boys' in 'the boys' dog.'"""
     _, _, paragraph, sign = placed[number]
     alike = sign.char + {"’": "‘", "”": "“", ")": "("}.get(sign.char, "")
     for _, _, later_paragraph, later in placed[number + 1 : number + 20]:

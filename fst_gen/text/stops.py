@@ -32,8 +32,8 @@ OPENERS = frozenset(
     "The This That These Those There Then I We You He She It They My Our His Her Their But And "
     "So Yet In On At If When What Why How Who An As After For No Now A Your Its Here Where Which "
     "While However Although Though Because Since Before Some Many Most All Every Each Both Nobody "
-    "Everyone Nothing Not Do Did Does Is Are Was Were Please Let Thus Also Still Later To With It's "
-    "I'm I'll I've We're That's Don't Der Die Das Er Sie Es Wir Ich Dann Он Она Они Мы Это".split()
+    "Everyone Nothing Not Do Did Does Is Are Was Were Please Let Thus Also Still Later To With "
+    "It's I'm I'll I've We're That's Don't Der Die Das Er Sie Es Wir Ich Dann Он Она Это".split()
 )
 _INITIALS = re.compile(r"[^\W\d](\.[^\W\d])+|[A-HJ-ZÀ-ÞА-Ю]")
 _LIKE_ABBREVIATION = re.compile(r"\d+|[A-Z][a-z]{1,4}|[b-df-hj-np-tv-xz]+")
@@ -98,11 +98,9 @@ def reader_would_stop(labels: Ints, places: Ints, forms: Forms) -> Bools:
     one_word = np.diff(places[stops], prepend=0) == 2
     alone = np.zeros_like(stops)
     alone[stops] = one_word
-    return stops & ~near.given(alone & ~certain & near.among(0, {". ", ".) "}), -1, _is_list_number)
-
-
-def _is_list_number(word: str) -> bool:
-    return bool(_LIST_NUMBER.fullmatch(word))
+    alone &= near.among(0, {". ", ".) "})
+    stops[near.given(alone, -1, _LIST_NUMBER.fullmatch)] = False
+    return np.asarray(stops)
 
 
 def _is_abbreviation(near: _Surroundings) -> Bools:

@@ -36,7 +36,8 @@ _INNER_MARK = r"""(?: ['’\-‐‑_]
 _IN_LINK = r"""[^\s<>"“”«»()\[\]{}…\u3000-\u303f\uff00-\uffef\p{Extended_Pictographic}]"""
 # Each of these means something only as a whole, so that no author may splice two of them.
 _ADDRESS = rf"""(?<![A-Za-z0-9]) (?! [A-Za-z]++ [,;!\s"”’)] ) (?:
-      (?: [A-Za-z]{{2,12}}:// | www\. | (?: [a-z0-9\-]{{1,63}}\. ){{1,8}} [a-z]{{2,12}} [/?] (?=\w) )
+      (?: [A-Za-z]{{2,12}}:// | www\.
+        | (?: [a-z0-9\-]{{1,63}}\. ){{1,8}} [a-z]{{2,12}} [/?] (?=\w) )
       (?: {_IN_LINK} | \( {_IN_LINK}* \) | \[ {_IN_LINK}* \] )+ (?<! [.,;:!?'’*] )
     | [A-Za-z0-9] [A-Za-z0-9_.+%'\-]{{0,63}}+ @ [\w\-]+ (?: \.[\w\-]+ )+
     | (?: @ _* | \# (?=\d*\p{{L}}) | \b[ru]/ (?=\w\w) ) [\p{{L}}\p{{N}}]

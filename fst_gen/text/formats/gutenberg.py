@@ -9,7 +9,8 @@ _MARK = r"\*\*\* ?{} OF TH(?:IS|E) PROJECT GUTENBERG[^*]{{0,300}}\*\*\*"
 # Until about 2003 the licence was the "small print", and it usually came before the book.
 _HEADER_END = _MARK.format("START") + r"|\*END[* ]+THE SMALL PRINT.*"
 _BOOK_END = _MARK.format("END") + (
-    r"|\n[* ]*+(?=[ETPe])(?i:End of (?:the |this )?Project Gutenberg|(?:The )?Project Gutenberg(?:'s)? E-?(?:text|book)|The Legal Small Print)"
+    r"|\n[* ]*+(?=[ETPe])(?i:End of (?:the |this )?Project Gutenberg"
+    r"|(?:The )?Project Gutenberg(?:'s)? E-?(?:text|book)|The Legal Small Print)"
     r"|\*\*\*START\*+THE SMALL PRINT"
 )
 _MAX_HEADER_CHARS = 20_000

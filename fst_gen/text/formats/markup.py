@@ -1,17 +1,23 @@
 """HTML, and Markdown by way of it: the paragraphs, without code, menus or hidden parts."""
 
 import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from fst_gen.text.layout.lines import ends_sentence
 from fst_gen.text.layout.markers import CELL, END, HEADING, PROSE, as_posts, marked
 
+if TYPE_CHECKING:
+    from markdown_it.token import Token
+
 _NOT_PROSE = (
     "script, style, template, noscript, svg, math, iframe, object, video, audio, button, select, "
-    "textarea, label, rt, rp, del, nav, aside, footer, body > header, pre:has(code), [hidden], "
+    "textarea, label, rt, rp, del, s, nav, aside, footer, body > header, pre:has(code), [hidden], "
     "[aria-hidden=true], [role=navigation], [role=banner], [role=contentinfo], [role=dialog], "
-    '[style*="display:none"], [style*="display: none"], sup:has(a[href*="#"]), a[href*="#"]:has(sup), '
+    '[style*="display:none"], [style*="display: none"], sup:has(a[href*="#"]), '
+    'a[href*="#"]:has(sup), '
     '.pagenum, .footnote-backref, .headerlink, a[href^="#footnote-ref"], .mw-editsection'
 )
 _HEADINGS = "h1, h2, h3, h4, h5, h6, caption, figcaption, summary, th, dt"
@@ -33,11 +39,8 @@ def prose_of_html(html: str) -> str:
     for node in reversed(page.css(_NOT_PROSE)):  # inner ones first
         node.remove()
     for node in page.css("pre"):
-        node.replace_with(
-            f"\n{node.text()}\n".replace("\n\n", _PARAGRAPH)
-            .replace("\n", _LINE)
-            .join([_PARAGRAPH] * 2)
-        )
+        lines = re.sub(r"\n\s*\n", _PARAGRAPH, node.text()).replace("\n", _LINE)
+        node.replace_with(_PARAGRAPH + lines + _PARAGRAPH)
     for node in page.css(_BLOCKS):
         node.insert_before(_PARAGRAPH)
         node.insert_after(_PARAGRAPH)
@@ -52,12 +55,14 @@ def _mark(node: LexborNode) -> None:
     if node.tag == "p" and not node.css_first("a"):
         return
     text = node.text().strip(f" \t\n{_LINE}{_PARAGRAPH}")
+    first, edge, rest = text.partition(_PARAGRAPH)  # a list item may hold a list
     links = "".join(link.text() for link in node.css("a[href]"))
-    is_menu_entry = links.split() == text.split() and not ends_sentence(text) and "/" not in text
     if not text:
         return
-    if node.tag not in ("li", "td", "p") or is_menu_entry:
+    if node.tag not in ("li", "td", "p"):
         node.replace_with(marked(HEADING, text))
+    elif links.split() == first.split() and not ends_sentence(first) and "/" not in first:
+        node.replace_with(marked(HEADING, first) + edge + rest)  # an entry in a menu
     elif node.tag == "td" and END not in text and len(text) < 100 and not ends_sentence(text):
         node.replace_with(marked(CELL, text))
     elif node.tag == "li":
@@ -80,4 +85,11 @@ def prose_of_markdown(text: str) -> str:
         r"\A\s*(---|\+\+\+) *\n(?=[\w\"-]+ *[:=]|#)(?s:.*?)\n(\1|\.\.\.) *(\n|\Z)", "", text
     )
     parser = MarkdownIt(options_update={"breaks": True}).enable(["table", "strikethrough"])
-    return prose_of_html(parser.use(footnote_plugin).use(tasklists_plugin).render(text))
+    parser.use(footnote_plugin).add_render_rule("html_inline", _inline_tag)
+    return prose_of_html(parser.use(tasklists_plugin).render(text))
+
+
+def _inline_tag(_renderer: object, tokens: Sequence["Token"], index: int, *_: object) -> str:
+    """Most tags mean nothing here, and a stray <title> would swallow the rest of the page."""
+    tag = tokens[index].content
+    return tag if re.match(r"(?i)</?(br|ruby|rt|rp|sup|del)\b", tag) else ""

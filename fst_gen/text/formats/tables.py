@@ -15,7 +15,7 @@ from fst_gen.text.records import MAX_VALUE_DEPTH, field_key, json_objects, table
 from fst_gen.text.tokens import WORD
 
 _USUAL_NAMES = frozenset(
-    "text full_text content contents body message tweet post comment selftext review sentence".split()
+    "text full_text content contents body message tweet post comment selftext review".split()
 )
 _CELLS_SAMPLED = 200
 

@@ -107,13 +107,13 @@ def _is_bare(part: str, follows_heading: bool) -> bool:
         return False
     line = part.rstrip("=\n").lstrip("#= ")
     starts_well = line[:1].isalnum() and (follows_heading or not line[0].islower())
-    is_plain = not re.search(r"\n|[@/]|[:;]-?\)|[.!?] [A-Z].*[a-z] ", line[4:])
+    is_plain = not re.search(r"\n|[@/]|, \w+$|[:;]-?\)|[.!?] [A-Z].*[a-z] ", line[4:])
     return starts_well and is_plain and len(line.split()) <= 8
 
 
 def _below_heading(part: str) -> str:
     """The rest of a paragraph, if its first line is a heading."""
-    if not 0 < (cut := part.find("\n", 0, 60)) or part[0] == PROSE:
+    if not (cut := part.find("\n", 0, 60)) > 0 or part[0] == PROSE:
         return ""
     line, rest = part[:cut].rstrip(), part[cut:].lstrip()
     if underline := re.match(r"[=~-]{3,}\n", rest):

@@ -71,7 +71,8 @@ def _with_words_joined(text: str) -> str:
 
     @cache
     def words() -> set[str]:
-        chunks = set(_HYPHEN_AT_END.sub("", text[:_WORD_SAMPLE_CHARS]).split())
+        """Those that the text has whole."""
+        chunks = set(_HYPHEN_AT_END.sub("=", text[:_WORD_SAMPLE_CHARS]).split())
         return {chunk.strip(CLOSERS + ENDS + ",;:(‘").lower() for chunk in chunks}
 
     def joint(found: re.Match[str]) -> str:
@@ -85,11 +86,7 @@ def _with_words_joined(text: str) -> str:
             or head in _KEEP_HYPHEN
             or (len(head) > 3 and len(tail) > 3 and words() >= {head, tail})
         )
-        return "-" if not tail.islower() or (is_compound and not is_whole(head + tail)) else ""
-
-    @cache
-    def is_whole(word: str) -> bool:
-        return word in text[:_WORD_SAMPLE_CHARS]
+        return "-" if not tail.islower() or (is_compound and head + tail not in words()) else ""
 
     return _HYPHEN_AT_END.sub(joint, text)
 

@@ -18,6 +18,8 @@ NAMES = {
     CELL: ("table cell", "table cells"),
 }
 _MARKED = re.compile(f"([{HEADING}-{CELL}])([^{HEADING}-{END}]*){END}")
+# A line too short to have been wrapped was ended on purpose.
+_TYPED_BREAK = r"(?m)^.{1,50}(?<![,;])\n"
 _ANY = re.compile(f"[{HEADING}-{PROSE}]")
 
 LeftOut = Counter[str]
@@ -34,7 +36,8 @@ def unmarked(text: str) -> str:
 
 def as_posts(posts: Iterable[str]) -> str:
     """Each post is a paragraph or several, and none is a heading."""
-    paragraphs = (part.strip() for post in posts for part in re.split(r"\n\s*\n", unmarked(post)))
+    lines = (re.sub(_TYPED_BREAK, "\\g<0>\n", unmarked(post)) for post in posts)
+    paragraphs = (part.strip() for post in lines for part in re.split(r"\n\s*\n", post))
     return "\n\n".join(PROSE + paragraph for paragraph in paragraphs if paragraph)
 
 

@@ -9,7 +9,10 @@ from fst_gen.text.stops import OPENERS, TITLES
 from fst_gen.text.tokens import ENDS
 
 _UPPER, _LOWER = "A-ZÀ-ÖØ-ÞА-ЯЁΑ-Ω", "a-zß-öø-ÿа-яёά-ω"
-_IN_CAPITALS = rf"(?:(?:MRS?|MS|DR|ST)\. |\d )?[{_UPPER}][{_UPPER}'’-]+(?:,? (?:[{_UPPER}'’-]+|\d+|and|&)){{0,4}}"
+_IN_CAPITALS = (
+    rf"(?:(?:MRS?|MS|DR|ST)\. |\d )?[{_UPPER}][{_UPPER}'’-]+"
+    rf"(?:,? (?:[{_UPPER}'’-]+|\d+|and|&)){{0,4}}"
+)
 _NAME = rf"[{_UPPER}][{_LOWER}'’-]*(?:\.? (?:[{_UPPER}][\w'’-]*|\d+)){{0,2}}"
 _HOW = r"(?:,? ?[(\[][^()\[\]\n]{1,80}[)\]])?"  # as in "ANN (softly):"
 _TIME = r"(?:[(\[]?\d\d?:\d\d(?::\d\d)?[)\]]? )?"
@@ -43,6 +46,7 @@ _DIRECTION_IN_SCRIPT = re.compile(
     r"|\n[ \t]*+_?\([^()]{1,600}\)[_.]*(?=[ \t]*(?:\n|\Z))"  # lines in parentheses
     rf"|\.(?:\s{{2,}}+|\n|\s*\[)_?(?:Exit(?: [A-Z].{{0,40}})?|Exeunt.{{0,60}})[._]*(?=\n|\Z)"
     rf"|[.!?] \(_?[A-Z][^()]{{1,200}}\.?_?\)(?=\s+[^\sa-z]|\s*\Z)"  # between sentences
+    r"|[.!?]\s+\[_?[A-Z][^\[\]\n]{1,70}(?=\n\s*\n|\s*\Z)"  # old editions close no bracket
 )
 # A direction may have stood in the middle of a sentence.
 _BROKEN_SENTENCE = re.compile(
@@ -57,7 +61,7 @@ def without_directions(text: str, left_out: LeftOut) -> str:
         before = text[max(found.start() - 80, 0) : found.start()].rstrip(" \t_")
         after = text[found.end() : found.end() + 80].lstrip(" \t_")
         words = found[0].strip("[]()_").split()
-        alone = before[-1:] in ("", "\n") and after[:1] in ("", "\n")
+        alone = before[-1:] in ("", "\n", PROSE) and after[:1] in ("", "\n")
         between = before.rstrip("\"”'’\n")[-1:] in f"{ENDS}:" or before.endswith("\n\n")
         most = 25 if found[0].endswith(".]") else 8
         is_brief = 0 < len(words) <= most and words[0][0].isalpha() and words != ["sic"]
