@@ -49,6 +49,8 @@ def word_document():
     heading = '<w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>Why go?</w:t></w:r></w:p>'
     struck = "<w:del><w:r><w:delText>Not this.</w:delText></w:r></w:del>"
     body = each("<w:p>" + struck + "<w:ins><w:r><w:t>{}</w:t></w:r></w:ins></w:p>", ESCAPED)
+    ruby = "<w:rt><w:r><w:t>gloss</w:t></w:r></w:rt><w:rubyBase><w:r><w:t>ferry</w:t></w:r>"
+    body = body.replace("ferry", f"</w:t><w:ruby>{ruby}</w:rubyBase></w:ruby><w:t>")
     space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
     document = f'<w:document xmlns:w="{space}"><w:body>{heading}{body}</w:body></w:document>'
     return zipped({"word/document.xml": document})

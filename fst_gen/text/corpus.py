@@ -16,7 +16,7 @@ from fst_gen.text.interning import Chunks, Forms
 from fst_gen.text.layout.running_text import running_text
 from fst_gen.text.pairs import pair_marks
 from fst_gen.text.passage import Passage
-from fst_gen.text.sentences import CLOSING, split_sentences
+from fst_gen.text.sentences import CLOSING, TYPED_SPACE, split_sentences
 from fst_gen.text.tokens import Tokenizer
 from fst_gen.text.vocabulary import Vocabulary
 
@@ -121,6 +121,8 @@ def _entry(form: str, tokenizer: Tokenizer) -> tuple[str, int]:
         return form, 0
     if tokenizer == "paper" or rules.is_word(form):
         return form, rules.usual_spacing(form)
+    if not (form := form.replace(TYPED_SPACE, " ")).strip():
+        return " ", 0
     before = rules.SPACE_BEFORE if form.startswith(" ") else 0
     after = rules.SPACE_AFTER if form.endswith(" ") else 0
     return form.strip(), before | after

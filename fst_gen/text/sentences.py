@@ -19,6 +19,12 @@ from fst_gen.text.tokens import SMILEY, SPACED_ENDS, SURE_ENDS, UNSPACED_ENDS, W
 
 CLOSING = "\n"  # ends the form of a mark that closes a sentence
 PARAGRAPH_END = re.compile(r"\n\s*\n")
+# Chinese and Japanese are printed without spaces, so one beside a Latin word is a mark of its own.
+TYPED_SPACE = "\x07"
+_UNSPACED = "[ぁ-鿿]"
+_BESIDE_UNSPACED = re.compile(
+    rf" (?:(?={_UNSPACED})(?<=[A-Za-z0-9_/>] )|(?<={_UNSPACED} )(?=[A-Za-z0-9@#<]))"
+)
 _CLOSERS = r"""(?:["'”“’«)\]}_*」』）]|[ ]?»(?=[ ]))*"""
 _FACES = rf"(?: ?(?:[☀-➿⭐\U0001f000-\U000e007f\u200d\ufe0f]|{SMILEY.pattern}))*"
 _ENDING = re.compile(
@@ -37,6 +43,8 @@ class Sentences(NamedTuple):
 def split_sentences(text: str, forms: Forms, *, by_line: bool) -> Sentences:
     spaced_break = f" {BREAK} "
     text = text.replace("\n", spaced_break) if by_line else PARAGRAPH_END.sub(spaced_break, text)
+    if not text.isascii() and re.search(_UNSPACED, text):
+        text = _BESIDE_UNSPACED.sub(TYPED_SPACE, text)
     chunks = Chunks.of(f"{spaced_break}{text}{spaced_break}")
     labels = chunks.expand(_pieces, forms)
     labels, marks = _merge_marks(labels, forms)

@@ -98,7 +98,7 @@ def reader_would_stop(labels: Ints, places: Ints, forms: Forms) -> Bools:
     one_word = np.diff(places[stops], prepend=0) == 2
     alone = np.zeros_like(stops)
     alone[stops] = one_word
-    alone &= near.among(0, {". ", ".) "})
+    alone = near.given(alone & ~certain, 0, lambda mark: mark.startswith((". ", ".) ")))
     stops[near.given(alone, -1, _LIST_NUMBER.fullmatch)] = False
     return np.asarray(stops)
 

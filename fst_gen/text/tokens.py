@@ -33,7 +33,7 @@ _INNER_MARK = r"""(?: ['’\-‐‑_]
     | \. (?=\p{Ll}) | (?<=\b\p{Lu}) \. (?=\p{Lu}\b)  # p.m  example.org  U.S
     | \.['’] (?=s\b)                            # Jr.'s
 )"""
-_IN_LINK = r"""[^\s<>"“”«»()\[\]{}…\u3000-\u303f\uff00-\uffef\p{Extended_Pictographic}]"""
+_IN_LINK = r"""[^\s\x07<>"“”«»()\[\]{}…\u3000-\u303f\uff00-\uffef\p{Extended_Pictographic}]"""
 # Each of these means something only as a whole, so that no author may splice two of them.
 _ADDRESS = rf"""(?<![A-Za-z0-9]) (?! [A-Za-z]++ [,;!\s"”’)] ) (?:
       (?: [A-Za-z]{{2,12}}:// | www\.

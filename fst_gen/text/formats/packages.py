@@ -25,6 +25,7 @@ _WORD_HEADINGS = "\n".join(
     f"p[style-name^='{style}'] => h6:fresh"
     for style in ("Title", "Subtitle", "TOC", "toc", "Caption", "caption", "Heading", "heading")
 )
+_RUBY = rb"<w:(rt|rubyPr)>.{0,5000}?</w:\1>|</?w:ruby(Base)?>"
 # What zipfile and the parsers raise on parts that are missing, encrypted or malformed.
 _DAMAGE = (
     BadZipFile, zlib.error, EOFError, OSError, LookupError, ValueError, RuntimeError,
@@ -41,7 +42,7 @@ def prose_of_package(data: bytes, name: str) -> str:
                     f"{name}: over the limit of {MAX_UNPACKED_BYTES // 10**6} MB once unpacked. "
                     "Save a part of it, or save it as text."
                 )
-            return _prose_of(package, data, name)
+            return _prose_of(package, name)
     except _DAMAGE as error:
         raise FstGenError(
             f"{name}: this is a Word, EPUB or zip file that cannot be opened ({error}). "
@@ -49,10 +50,10 @@ def prose_of_package(data: bytes, name: str) -> str:
         ) from error
 
 
-def _prose_of(package: ZipFile, data: bytes, name: str) -> str:
+def _prose_of(package: ZipFile, name: str) -> str:
     members = package.namelist()
     if any(member.startswith("word/document") for member in members):
-        return _prose_of_word(data)
+        return _prose_of_word(package)
     if "META-INF/container.xml" in members:
         return _prose_of_epub(package, name)
     texts = [member for member in members if member.endswith(".txt")]
@@ -62,11 +63,18 @@ def _prose_of(package: ZipFile, data: bytes, name: str) -> str:
     raise NotProseError(f"{name}: this is {next(kinds, 'a zip archive. Unpack it')} first.")
 
 
-def _prose_of_word(data: bytes) -> str:
+def _prose_of_word(package: ZipFile) -> str:
     import mammoth
 
+    # It passes over ruby, base text and all, so it is given a copy with the base text alone.
+    copy = io.BytesIO()
+    with ZipFile(copy, "w") as plain:
+        for part in dict.fromkeys(package.namelist()):
+            if part.endswith((".xml", ".rels")):
+                plain.writestr(part, re.sub(_RUBY, b"", package.read(part)))
+
     page = mammoth.convert_to_html(
-        io.BytesIO(data),
+        copy,
         style_map=_WORD_HEADINGS,
         include_embedded_style_map=False,
         convert_image=lambda _: [],

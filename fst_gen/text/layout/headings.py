@@ -18,6 +18,7 @@ _DIVISION = re.compile(
     r"|(?:Preface|Foreword|Prologue|Epilogue|Introduction|Contents|[IVXL]{2,}|\d{1,3}(?=\.?$))\.?$"
     r"|第[\d一二三四五六七八九十百]+[章回幕]"
 )
+_SET_OFF = re.compile(r"#{1,6} .*|([=~-]{3,}\n)?.*\w.*\n[ \t]*[=~-]{3,}")  # as in Markdown
 _CONTENTS = re.compile(r"(?i)\W*((table|list) of )?(contents|illustrations)\W*")
 _CAST = re.compile(
     r"(?i)\W*(dramatis person(ae|æ)|(the )?(cast( of characters)?|characters|persons)"
@@ -67,7 +68,7 @@ def without_headings(text: str, left_out: LeftOut, *, is_script: bool) -> str:
             paragraphs[index] = rest
         part = paragraphs[index]
         if (
-            (len(part) < 200 and _DIVISION.match(part))
+            (len(part) < 200 and (_DIVISION.match(part) or _SET_OFF.fullmatch(part)))
             or (takes_titles and _is_title(part))
             or (takes_bare and _is_bare(part, follows_heading=index == end))
         ):
@@ -103,12 +104,11 @@ def _is_title_line(line: str) -> bool:
 
 def _is_bare(part: str, follows_heading: bool) -> bool:
     """A short line with no mark at its end, as "Getting started", or "by" below a title."""
-    if len(part) > 80 or not (part[-1].isalnum() or part[-1] in "=)") or ends_sentence(part):
+    if len(part) > 80 or not (part[-1].isalnum() or part[-1] == ")") or ends_sentence(part):
         return False
-    line = part.rstrip("=\n").lstrip("#= ")
-    starts_well = line[:1].isalnum() and (follows_heading or not line[0].islower())
-    is_plain = not re.search(r"\n|[@/]|, \w+$|[:;]-?\)|[.!?] [A-Z].*[a-z] ", line[4:])
-    return starts_well and is_plain and len(line.split()) <= 8
+    starts_well = part[0].isalnum() and (follows_heading or not part[0].islower())
+    is_plain = not re.search(r"\n|[@/]|, \w+$|[:;]-?\)|[.!?] [A-Z].*[a-z] ", part[4:])
+    return starts_well and is_plain and len(part.split()) <= 8
 
 
 def _below_heading(part: str) -> str:
@@ -119,7 +119,7 @@ def _below_heading(part: str) -> str:
     if underline := re.match(r"[=~-]{3,}\n", rest):
         return rest[underline.end() :].lstrip()
     in_capitals = line.isupper() and line[0].isalnum() and line[-1].isalnum() and len(line) > 3
-    is_heading = _DIVISION.match(line) or line.startswith("# ") or (in_capitals and cut < 45)
+    is_heading = _DIVISION.match(line) or _SET_OFF.fullmatch(line) or (in_capitals and cut < 45)
     is_heading = is_heading and (ends_sentence(rest) or len(rest) > 200)
     return rest if is_heading and not rest[0].islower() and not rest[:40].isupper() else ""
 

@@ -18,8 +18,8 @@ NAMES = {
     CELL: ("table cell", "table cells"),
 }
 _MARKED = re.compile(f"([{HEADING}-{CELL}])([^{HEADING}-{END}]*){END}")
-# A line too short to have been wrapped was ended on purpose.
-_TYPED_BREAK = r"(?m)^.{1,50}(?<![,;])\n"
+# A line too short to have been wrapped was ended on purpose, unless its sentence goes on.
+_TYPED_BREAK = r"(?m)^.{1,50}(?<![,;])\n(?![a-z].*\.\s*$)"
 _ANY = re.compile(f"[{HEADING}-{PROSE}]")
 
 LeftOut = Counter[str]

@@ -66,6 +66,7 @@ def without_directions(text: str, left_out: LeftOut) -> str:
         most = 25 if found[0].endswith(".]") else 8
         is_brief = 0 < len(words) <= most and words[0][0].isalpha() and words != ["sic"]
         goes_on = after[:1].islower() or after[:1] in tuple("(,;.")
+        between &= text[found.start() - 1 : found.start()] in ("", " ", "\n", "_")
         if not (alone or (between and is_brief and not goes_on)):
             return found[0]
         left_out[DIRECTION] += 1
