@@ -135,6 +135,7 @@ def test_each_sentence_of_a_quotation_is_a_quotation(text, expected):
         "See /Fig_(fruit) there.",
         "Call _private or fill in ____ here.",
         "We won! 🎉",
+        'He said "...and so on" twice.',
         "请看 https://example.org/a 谢谢 @ann 了",
         "Our 👨‍👩‍👧 flew to 🇳🇴 👍🏽 on day 1️⃣.",
         "Look (at https://example.org/a_(b)), please.",

@@ -61,6 +61,7 @@ def signs_in(mark: str, before: Before, before_elision: bool) -> tuple[Sign, ...
         if starts_word and (before_elision or char == "’"):
             continue  # an apostrophe
         leans_right = bool(left) and not (right and right in " \n.,;:!?")
+        leans_right |= left == " " and right == "." and not mark[-1].isspace()  # "...and so"
         may_open = char in CLOSED_BY and (leans_right or char not in _EITHER_SIDE)
         may_close = char in _CLOSERS and not (char in _EITHER_SIDE and left == " " and leans_right)
         is_weak = (at == 0 and char in "'’_") or (char == "_" and may_open)

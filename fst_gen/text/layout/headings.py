@@ -34,6 +34,7 @@ _PLAINLY_PROSE = re.compile(
 _PLAIN_ENDS = ".!?:\"”'’"
 _MAX_WORDS = 12
 _MAX_CHARS = 5000  # of a table of contents in one paragraph
+_SHORT_POST_CHARS = 120
 _MAX_CAST_PARAGRAPHS = 80
 # The shares of a text that must be punctuated prose: before a line in capitals or in title case
 # is taken for a heading, and before any short line with no stop is.
@@ -42,26 +43,14 @@ _PROSE_FOR_TITLES, _PROSE_FOR_BARE_LINES = 0.5, 0.9
 
 def without_headings(text: str, left_out: LeftOut, *, is_script: bool) -> str:
     paragraphs = [*filter(None, map(str.strip, PARAGRAPH_END.split(text)))]
-    unclosed = [part for part in paragraphs if not (part[-1] in ".?!:," or ends_sentence(part))]
-    size = sum(map(len, paragraphs))
-    if not (prose := size - sum(map(len, unclosed))):
-        return text
     has_case = not text[:10_000].isupper()
-    takes_titles = has_case and prose >= _PROSE_FOR_TITLES * size
-    others = [part for part in unclosed if not _is_title(part)] if takes_titles else unclosed
-    takes_bare = takes_titles and prose >= _PROSE_FOR_BARE_LINES * (prose + sum(map(len, others)))
-    # Headings stand over paragraphs; among short posts, a line with no stop is one more post.
-    takes_bare &= prose >= 120 * (len(paragraphs) - len(unclosed)) or 50 * len(others) < len(
-        paragraphs
-    )
+    if (trusted := _trusted_signs(paragraphs, has_case)) is None:
+        return text
+    takes_titles, takes_bare = trusted
 
     end = 0  # of the latest heading
-    for index in [
-        n
-        for n, part in enumerate(paragraphs)
-        if not _PLAINLY_PROSE.match(part) or part[-1] not in _PLAIN_ENDS
-    ]:
-        if index < end:
+    for index, part in enumerate(paragraphs):
+        if index < end or (part[-1] in _PLAIN_ENDS and _PLAINLY_PROSE.match(part)):
             continue
         while has_case and (rest := _below_heading(paragraphs[index])):
             left_out[HEADING] += 1
@@ -77,6 +66,25 @@ def without_headings(text: str, left_out: LeftOut, *, is_script: bool) -> str:
             left_out[HEADING] += sum(map(is_word, dropped))
             paragraphs[index:end] = [""] * (end - index)
     return "\n\n".join(filter(None, paragraphs))
+
+
+def _trusted_signs(paragraphs: list[str], has_case: bool) -> tuple[bool, bool] | None:
+    """Whether capitals show a heading in this text, and whether the lack of a stop does.
+
+    None if no paragraph is punctuated, since then nothing sets a heading apart.
+    """
+    unclosed = [part for part in paragraphs if not (part[-1] in ".?!:," or ends_sentence(part))]
+    size = sum(map(len, paragraphs))
+    if not (prose := size - sum(map(len, unclosed))):
+        return None
+    if not has_case or prose < _PROSE_FOR_TITLES * size:
+        return False, False
+    bare = [part for part in unclosed if not _is_title(part)]
+    # Headings stand over paragraphs; among short posts, a line with no stop is one more post.
+    has_paragraphs = prose >= _SHORT_POST_CHARS * (len(paragraphs) - len(unclosed))
+    are_rare = len(bare) < len(paragraphs) / 50
+    is_prose = prose >= _PROSE_FOR_BARE_LINES * (prose + sum(map(len, bare)))
+    return True, is_prose and (has_paragraphs or are_rare)
 
 
 def _is_title(part: str) -> bool:
