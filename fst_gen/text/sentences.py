@@ -22,9 +22,8 @@ PARAGRAPH_END = re.compile(r"\n\s*\n")
 # Chinese and Japanese are printed without spaces, so one beside a Latin word is a mark of its own.
 TYPED_SPACE = "\x07"
 _UNSPACED = "[ぁ-鿿]"
-_BESIDE_UNSPACED = re.compile(
-    rf" (?:(?={_UNSPACED})(?<=[A-Za-z0-9_/>] )|(?<={_UNSPACED} )(?=[A-Za-z0-9@#<]))"
-)
+# Compiled on use: wide ranges take milliseconds.
+_BESIDE_UNSPACED = rf" (?:(?={_UNSPACED})(?<=[A-Za-z0-9_/>] )|(?<={_UNSPACED} )(?=[A-Za-z0-9@#<]))"
 _CLOSERS = r"""(?:["'”“’«)\]}_*」』）]|[ ]?»(?=[ ]))*"""
 _FACES = rf"(?: ?(?:[☀-➿⭐\U0001f000-\U000e007f\u200d\ufe0f]|{SMILEY.pattern}))*"
 _ENDING = re.compile(
@@ -44,7 +43,7 @@ def split_sentences(text: str, forms: Forms, *, by_line: bool) -> Sentences:
     spaced_break = f" {BREAK} "
     text = text.replace("\n", spaced_break) if by_line else PARAGRAPH_END.sub(spaced_break, text)
     if not text.isascii() and re.search(_UNSPACED, text):
-        text = _BESIDE_UNSPACED.sub(TYPED_SPACE, text)
+        text = re.sub(_BESIDE_UNSPACED, TYPED_SPACE, text)
     chunks = Chunks.of(f"{spaced_break}{text}{spaced_break}")
     labels = chunks.expand(_pieces, forms)
     labels, marks = _merge_marks(labels, forms)

@@ -19,8 +19,8 @@ _DIVISION = re.compile(
     r"|第[\d一二三四五六七八九十百]+[章回幕]"
 )
 _SET_OFF = re.compile(r"#{1,6} .*|([=~-]{3,}\n)?.*\w.*\n[ \t]*[=~-]{3,}")  # as in Markdown
-_CONTENTS = re.compile(r"(?i)\W*((table|list) of )?(contents|illustrations)\W*")
-_CAST = re.compile(
+_CONTENTS = r"(?i)\W*((table|list) of )?(contents|illustrations)\W*"
+_CAST = (
     r"(?i)\W*(dramatis person(ae|æ)|(the )?(cast( of characters)?|characters|persons)"
     r"( represented| (of|in) the (play|drama))?)\W*"
 )
@@ -136,10 +136,10 @@ def _end_of_list(paragraphs: list[str], heading: int, is_script: bool) -> int:
     """The first paragraph after a heading, and after the contents or the cast that it heads."""
     end = heading + 1
     title = paragraphs[heading].partition("\n")[0]
-    if is_script and _CAST.fullmatch(title):
+    if is_script and re.fullmatch(_CAST, title):
         ahead = enumerate(paragraphs[end : end + _MAX_CAST_PARAGRAPHS], end)
         return next((index for index, part in ahead if _DIVISION.match(part)), end)
-    if _CONTENTS.fullmatch(title):
+    if re.fullmatch(_CONTENTS, title):
         while end < len(paragraphs) and _is_entry(paragraphs, end):
             end += 1
     return end

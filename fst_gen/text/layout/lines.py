@@ -12,7 +12,7 @@ _SAMPLE_CHARS = 30_000  # enough to see how a text is laid out
 _WORD_SAMPLE_CHARS = 1_000_000
 _ENDS = tuple(ENDS)
 
-_RUBY = re.compile(r"｜([^｜《\n]+)《[^》\n]+》|(?<=\w)《[ぁ-ヿ]+》|［＃[^］\n]*］")
+_RUBY = r"｜([^｜《\n]+)《[^》\n]+》|(?<=\w)《[ぁ-ヿ]+》|［＃[^］\n]*］"
 _HYPHEN_AT_END = re.compile(r"-(?<=[^\W\d_]-)[ \t]*\n[ \t]*(?=(\w+))")
 _KEEP_HYPHEN = frozenset(
     "well ill self half non all so twenty thirty forty fifty sixty seventy eighty ninety "
@@ -30,7 +30,7 @@ def ends_sentence(text: str) -> bool:
 
 def without_glosses(text: str) -> str:
     """Japanese readings, as in 朝《あさ》, and the typesetter's notes that come with them."""
-    return _RUBY.sub(r"\1", text) if "《" in text or "［＃" in text else text
+    return re.sub(_RUBY, r"\1", text) if "《" in text or "［＃" in text else text
 
 
 def _inner_lines(text: str) -> list[str]:

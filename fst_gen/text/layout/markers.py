@@ -17,10 +17,10 @@ NAMES = {
     DIRECTION: ("stage direction", "stage directions"),
     CELL: ("table cell", "table cells"),
 }
-_MARKED = re.compile(f"([{HEADING}-{CELL}])([^{HEADING}-{END}]*){END}")
+_MARKED = f"([{HEADING}-{CELL}])([^{HEADING}-{END}]*){END}"
 # A line too short to have been wrapped was ended on purpose, unless its sentence goes on.
 _TYPED_BREAK = r"(?m)^.{1,50}(?<![,;])\n(?![a-z].*\.\s*$)"
-_ANY = re.compile(f"[{HEADING}-{PROSE}]")
+_ANY = f"[{HEADING}-{PROSE}]"
 
 LeftOut = Counter[str]
 """How many of each kind, by its marker."""
@@ -31,7 +31,7 @@ def marked(kind: str, text: str) -> str:
 
 
 def unmarked(text: str) -> str:
-    return _ANY.sub("", text)
+    return re.sub(_ANY, "", text)
 
 
 def as_posts(posts: Iterable[str]) -> str:
@@ -44,5 +44,5 @@ def as_posts(posts: Iterable[str]) -> str:
 def without_marked(text: str, left_out: LeftOut) -> str:
     if END not in text:
         return text
-    left_out.update(kind for kind, words in _MARKED.findall(text) if words.strip())
-    return _MARKED.sub("", text)
+    left_out.update(kind for kind, words in re.findall(_MARKED, text) if words.strip())
+    return re.sub(_MARKED, "", text)

@@ -37,11 +37,12 @@ _DIVISION = re.compile(
     r"(?i)(act|scene|chapter|book|part|section|step|day|figure|table)\b|[IVXL]+$"
 )
 
-_BRACKETS = re.compile(r"\[(?:[^\[\]\n]++|\n(?!\s*\n)|\[[^\[\]]{0,200}\]){1,40}+\]")
+_BRACKETS = r"\[(?:[^\[\]\n]++|\n(?!\s*\n)|\[[^\[\]]{0,200}\]){1,40}+\]"
 _AUDIENCE = re.compile(r"\((?i:applause|laughter|laughs|cheers|inaudible|crosstalk|pause)\.?\)")
 _MOVES = r"(?:Enter|Re-enter|Exit|Exeunt|Manet|Flourish|Alarums?|Curtain|INT\.|EXT\.)(?!\w)"
-_AS_IT_STARTS = re.compile(r"\s*+_?(?:\([^()]{1,300}\)|\[[^\[\]]{1,300}\])_?[.:]?")
-_DIRECTION_IN_SCRIPT = re.compile(
+# Few texts need these, so they are compiled on use.
+_AS_IT_STARTS = r"\s*+_?(?:\([^()]{1,300}\)|\[[^\[\]]{1,300}\])_?[.:]?"
+_DIRECTION_IN_SCRIPT = (
     rf"\n\n[ \t]*+_?(?:{_MOVES}|\[).*(?:\n[ \t]*\S.*){{0,5}}(?=\n\s*\n|\s*\Z)"  # a paragraph
     r"|\n[ \t]*+_?\([^()]{1,600}\)[_.]*(?=[ \t]*(?:\n|\Z))"  # lines in parentheses
     rf"|\.(?:\s{{2,}}+|\n|\s*\[)_?(?:Exit(?: [A-Z].{{0,40}})?|Exeunt.{{0,60}})[._]*(?=\n|\Z)"
@@ -49,7 +50,7 @@ _DIRECTION_IN_SCRIPT = re.compile(
     r"|[.!?]\s+\[_?[A-Z][^\[\]\n]{1,70}(?=\n\s*\n|\s*\Z)"  # old editions close no bracket
 )
 # A direction may have stood in the middle of a sentence.
-_BROKEN_SENTENCE = re.compile(
+_BROKEN_SENTENCE = (
     rf"\n(?<=[{_LOWER},;]\n)\s*\n(?=[{_UPPER}]?[{_LOWER} '][^\n]*\n?[^\n]*[{ENDS},;:])"
 )
 
@@ -72,7 +73,7 @@ def without_directions(text: str, left_out: LeftOut) -> str:
         left_out[DIRECTION] += 1
         return ""
 
-    return _AUDIENCE.sub(kept, _BRACKETS.sub(kept, text) if "[" in text else text)
+    return _AUDIENCE.sub(kept, re.sub(_BRACKETS, kept, text) if "[" in text else text)
 
 
 def without_labels(text: str, left_out: LeftOut) -> tuple[str, bool]:
@@ -89,13 +90,13 @@ def without_labels(text: str, left_out: LeftOut) -> tuple[str, bool]:
     for label, following in pairwise([*labels, None]):
         assert label is not None
         speech = text[label.end() : following.start() if following else None]
-        if how := _AS_IT_STARTS.match(speech):
+        if how := re.match(_AS_IT_STARTS, speech):
             left_out[DIRECTION] += 1
         speeches.append(speech[how.end() if how else 0 :].lstrip())
     # The marker keeps a speech that starts with "Enter" from being taken for a direction.
-    text, count = _DIRECTION_IN_SCRIPT.subn(_stop_before, f"\n\n{PROSE}".join(speeches))
+    text, count = re.subn(_DIRECTION_IN_SCRIPT, _stop_before, f"\n\n{PROSE}".join(speeches))
     left_out[DIRECTION] += count
-    return _BROKEN_SENTENCE.sub("\n", text), True
+    return re.sub(_BROKEN_SENTENCE, "\n", text), True
 
 
 def _stop_before(direction: re.Match[str]) -> str:
