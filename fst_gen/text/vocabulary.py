@@ -38,13 +38,13 @@ class Vocabulary(Storable):
     ) -> "Vocabulary":
         """The vocabulary in which `tokens[i]` has label i + 2."""
         steps = [
-            rules.step_of(token, tokenizer)
+            (token.isalnum() or rules.step_of(token, tokenizer))
             if atomic
             else sum(rules.step_of(t, tokenizer) for t in rules.split_tokens(token, tokenizer))
             for token in tokens
         ]
         if spacing is None:
-            spacing = [rules.usual_spacing(token) for token in tokens]
+            spacing = [0 if tokenizer == "letters" else rules.usual_spacing(t) for t in tokens]
         return cls(
             tokens=["", "", *tokens],
             steps=np.array([0, 0, *steps], np.int32),
@@ -59,7 +59,7 @@ class Vocabulary(Storable):
     @property
     def unit(self) -> str:
         """What lengths are counted in."""
-        return "tokens" if self.tokenizer == "paper" else "words"
+        return rules.unit_of_length(self.tokenizer)
 
     @property
     def symbols(self) -> list[str]:
