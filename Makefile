@@ -85,7 +85,7 @@ SEED ?=
 SAMPLE = -n $(call given,N) $(if $(value SEED),--seed $(call given,SEED))
 author = $(call path,AUTHOR)
 like = $(call path,LIKE)
-unexport AUTHOR LIKE CORPORA
+unexport AUTHOR LIKE CORPORA N SEED ORDER OUT
 
 compile: install ## Compile AUTHOR=FILE and LIKE=FILE into OUT
 	@mkdir -p $(call given,OUT)
@@ -125,12 +125,12 @@ BUILT := $(PAIRS)/.built
 # Each of these files is touched only when its options change, and so remakes what they affect.
 remember = mkdir -p $(@D); printf '%s\n' $(call quote,$(1)) | cmp -s - $@ || printf '%s\n' $(call quote,$(1)) >$@
 $(BUILT)/read.options: always
-	@$(call remember,$(abspath $(TEXTS)) $(READ) $(ORDER))
+	@$(call remember,$(abspath $(TEXTS)) $(READ) $(value ORDER))
 $(BUILT)/generate.options: always
 	@$(call remember,$(SAMPLE) $(ARGS))
 
 $(texts:%=$(BUILT)/%.author): $(BUILT)/%.author: $(TEXTS)/%.txt $(BUILT)/read.options | $(VENV)/.installed
-	$(FST_GEN) compile author $(READ) $(if $(ORDER),--order $(ORDER)) -o $@ -- $<
+	$(FST_GEN) compile author $(READ) $(if $(value ORDER),--order $(call given,ORDER)) -o $@ -- $<
 $(texts:%=$(BUILT)/%.reviewer): $(BUILT)/%.reviewer: $(TEXTS)/%.txt $(BUILT)/read.options | $(VENV)/.installed
 	$(FST_GEN) compile reviewer $(READ) -o $@ -- $<
 

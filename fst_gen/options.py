@@ -11,6 +11,7 @@ from fst_gen.errors import FstGenError
 
 READING, NORMS, CONSTRAINTS, DOCUMENTS = "Reading", "Norms", "Constraints", "Documents"
 MACHINES, OUTPUT, MEASURES = "Rewrites and machines", "Output", "Measures"
+READ_TEXTS = ("tokenizer", "encoding", "column", "keep_headings")
 PER_WORD = 5
 # The kinds of norm that `--like` measures and `--match` names: each a module of `reviewers`.
 MATCHED = ("length", "diversity", "rates", "phrases")
@@ -29,6 +30,8 @@ def named_values(option: str, given: Iterable[str]) -> dict[str, str]:
         name, _, value = pair.partition("=")
         if not (name and value):
             raise FstGenError(f"{option} {pair}: give a name, an equals sign and a value.")
+        if name.strip() in values:
+            raise FstGenError(f"{option} {name} is given twice. Keep one.")
         values[name.strip()] = value.strip()
     return values
 
@@ -37,9 +40,17 @@ def named_values(option: str, given: Iterable[str]) -> dict[str, str]:
 class Settings:
     """How to make a model from an author's file. None means that an option is not given."""
 
-    tokenizer: str | None = _option(READING, "NAME", "natural (the default), lines or paper.")
+    tokenizer: str | None = _option(
+        READING, "NAME", "natural (the default), lines, letters or paper."
+    )
     encoding: str | None = _option(
         READING, "NAME", "For files that are not in UTF-8, UTF-16 or Windows-1252."
+    )
+    column: str | None = _option(
+        READING, "NAME", "The column of a table or JSON that holds the text."
+    )
+    keep_headings: bool = _option(
+        READING, "", "Take headings, speaker labels and stage directions as sentences.", False
     )
     order: int | None = _option(READING, "N", "The n-gram order for a text, 1 to 5; 3 by default.")
 
@@ -82,7 +93,10 @@ class Settings:
     starts_with: str | None = _option(CONSTRAINTS, "PHRASE", "Each text opens with this.")
     ends_with: str | None = _option(CONSTRAINTS, "PHRASE", "Each text closes with this.")
     ban: Sequence[str] = _option(
-        CONSTRAINTS, "PHRASE|FILE", "No text has this, or any line of this file. Repeatable.", ()
+        CONSTRAINTS,
+        "PHRASE|FILE",
+        "No text has this, or any line of this file; * is any letters. Repeatable.",
+        (),
     )
     vocabulary: str | None = _option(CONSTRAINTS, "FILE", "Use only the words in this file.")
     max_copy: int | None = _option(

@@ -1,13 +1,15 @@
 """The classes that a model file may hold."""
 
 from importlib import import_module
-from typing import Any
+from typing import Any, ClassVar
 
 KINDS: dict[str, type] = {}  # by the name that a file knows each by
 
 
 class Storable:
     """A dataclass of fst-gen's own, or a class with `to_stored()` and `from_stored(**that)`."""
+
+    names_of_files: ClassVar[tuple[str, ...]] = ()  # fields that are stored without their folders
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)

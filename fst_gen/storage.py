@@ -10,9 +10,10 @@ and fields are part of the format: a change to either needs a new version and a 
 import dataclasses
 import json
 import mmap
+import os
 import struct
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -89,6 +90,9 @@ class _Packer:
             fields = value.to_stored()
         else:
             fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(cls)}
+        fields |= {
+            name: _without_folders(fields[name]) for name in cls.names_of_files & fields.keys()
+        }
         return {
             "kind": cls.__name__,
             "fields": {name: self.pack(item) for name, item in fields.items()},
@@ -101,6 +105,12 @@ class _Packer:
             self.parts += [np.ascontiguousarray(array).reshape(-1).view(np.uint8), padding]
             self.size += array.nbytes + len(padding)
         return self._offsets[id(array)][0]
+
+
+def _without_folders(names: str | Sequence[str]) -> str | list[Any]:
+    if not isinstance(names, str):
+        return list(map(_without_folders, names))
+    return ", ".join(part.rstrip(os.sep).rpartition(os.sep)[2] for part in names.split(", "))
 
 
 def open_model(path: PathLike) -> object:

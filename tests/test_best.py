@@ -41,7 +41,7 @@ def test_a_loop_is_taken_only_where_there_is_no_other_way():
     author = fst_gen.compile_author(text="It is very very good.", order=2)
     model = compose(author, LengthHistogram([0] * 9 + [1]))
     assert model.best().lines == ["It is very very very very very very good."]
-    with pytest.raises(fst_gen.FstGenError, match="--max-repeat 2"):
+    with pytest.raises(fst_gen.FstGenError, match="possible here: 4 to 6"):
         compose(model, MaxRepeat(2)).best()
 
 

@@ -14,8 +14,8 @@ from test_batch import started, wait_for
 
 import fst_gen
 from fst_gen.batch.jobs import read_jobs
-from fst_gen.measures.lexicons import read_word_list
 from fst_gen.text.files import read_text
+from fst_gen.text.word_lists import read_word_list
 
 PROSE = "Él llegó al café. The naïve cat said “no” and sat down.\n\nThe dog didn’t run far.\n"
 SAVED_AS = {

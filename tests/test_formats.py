@@ -14,7 +14,7 @@ import pytest
 from conftest import TERSE
 
 import fst_gen
-from fst_gen.text.corpus import read_source, tokenize_sources
+from fst_gen.text.corpus import Reading, read_source, tokenize_sources
 from fst_gen.text.prose import render
 
 PARAGRAPHS = [
@@ -129,7 +129,7 @@ def file(tmp_path):
 
 
 def sentences(path, tokenizer="natural", **options):
-    return render(tokenize_sources([read_source(path, **options)], tokenizer).passage)
+    return render(tokenize_sources([read_source(path, Reading(**options))], tokenizer).passage)
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -254,3 +254,21 @@ def test_plain_text_loads_no_reader():
     code = f"import sys, fst_gen; fst_gen.compile_author({str(TERSE)!r}); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"selectolax", "mammoth", "markdown_it", "fst_gen.text.formats.tables"} & {*loaded}
+
+
+def test_every_command_reads_through_the_same_stage(cli, tmp_path):
+    posts = [{"id": "x", "a": "Cats nap all day.", "b": "Dogs bark."}] * 3
+    (tmp_path / "posts.json").write_text(json.dumps(posts))
+    (tmp_path / "posts.jsonl").write_text("\n".join(map(json.dumps, posts)))
+    (tmp_path / "pets.grammar").write_text("<text> = Cats nap. | Dogs bark.")
+    for name in ("posts.json", "posts.jsonl"):
+        column = "--column", "b"
+        assert cli("generate", name, *column, "--like", name, "-n", 1).stdout == "Dogs bark.\n"
+        assert json.loads(cli("stats", name, *column, "--json").stdout)[0]["mean_length"] == 2
+        best = "generate", "pets.grammar", "--decode", "best", "--rank-with", name, *column
+        assert cli(*best).stdout == "Dogs bark.\n"
+        cli("compile", "author", name, *column, "-o", "a.model")
+        cli("compile", "reviewer", name, *column, "-o", "r.json")
+    (tmp_path / "book.md").write_text("# The Start\n\nCats nap all day.\n")
+    assert cli("count", "book.md").stdout == "1\n"
+    assert cli("count", "book.md", "--keep-headings").stdout == "2\n"

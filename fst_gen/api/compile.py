@@ -18,7 +18,7 @@ from fst_gen.repertoire.machine_files import is_arpa_file, is_machine_file, open
 from fst_gen.reviewers.norms import Norms, built_in_style, style_names
 from fst_gen.reviewers.norms_file import FORMAT, Measurement, looks_like_json
 from fst_gen.storage import open_model
-from fst_gen.text.corpus import Source, read_source, tokenize_sources
+from fst_gen.text.corpus import Reading, Source, read_source, tokenize_sources
 from fst_gen.text.files import MODEL_MAGIC, PathLike, peek, read_text
 from fst_gen.text.tokens import Tokenizer
 
@@ -32,12 +32,14 @@ def compile_author(
     tokenizer: Tokenizer = "natural",
     weights: Sequence[float] | None = None,
     encoding: str | None = None,
+    column: str | None = None,
+    keep_headings: bool = False,
 ) -> SentenceAuthor:
     """An n-gram author from files, folders, "-" for standard input, or strings in `text`.
 
     Sources are pooled, unless `weights` gives each its share of the sentences.
     """
-    sources = read_sources(paths, text, encoding)
+    sources = read_sources(paths, text, Reading(encoding, column, keep_headings))
     return train_ngram(sources, order=order, tokenizer=tokenizer, weights=weights)
 
 
@@ -50,11 +52,13 @@ def compile_reviewer(
     keep_closed_class: bool = False,
     lexicons: Mapping[str, Sequence[str]] | None = None,
     encoding: str | None = None,
+    column: str | None = None,
+    keep_headings: bool = False,
 ) -> Norms:
     """The norms of one writer or a group; or those of a reviewer file or a built-in style."""
     if len(paths) == 1 and text is None and is_style(name := paths[0]):
         return built_in_style(str(name).lower(), tokenizer)
-    sources = read_sources(paths, text, encoding)
+    sources = read_sources(paths, text, Reading(encoding, column, keep_headings))
     if len(sources) == 1 and is_reviewer(sources[0]):
         return Norms.from_json(sources[0].text, sources[0].name)
     return Norms.of(
@@ -109,11 +113,11 @@ def is_style(name: object) -> bool:
 
 
 def is_reviewer(source: Source) -> bool:
-    return looks_like_json(source.text) or source.name.lower().endswith((".json", ".reviewer"))
+    return looks_like_json(source.text) or source.name.lower().endswith(".reviewer")
 
 
 def read_sources(
-    paths: Sequence[Paths], text: str | Sequence[str] | None, encoding: str | None
+    paths: Sequence[Paths], text: str | Sequence[str] | None, reading: Reading
 ) -> list[Source]:
     files = [
         path
@@ -127,6 +131,9 @@ def read_sources(
     if not files and not texts:
         raise FstGenError("There is nothing to read. Give one or more paths, or text=.")
     return [
-        *(read_source(path, encoding) for path in files),
-        *(Source(f"text {n}" if texts[1:] else "the text", t) for n, t in enumerate(texts, 1)),
+        *(read_source(path, reading) for path in files),
+        *(
+            Source(f"text {n}" if texts[1:] else "the text", t, reading.keep_headings)
+            for n, t in enumerate(texts, 1)
+        ),
     ]

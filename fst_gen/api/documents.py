@@ -17,9 +17,10 @@ from fst_gen.machine.backoff import BackoffModel
 from fst_gen.repertoire.machine_files import is_arpa_file, is_machine_file, open_machine
 from fst_gen.reviewers.fluency.learning import TEXT_FIELD, learn_from_records, learn_from_text
 from fst_gen.reviewers.fluency.ranker import Ranker
-from fst_gen.text.corpus import read_source, tokenize
-from fst_gen.text.files import PathLike, read_text, unix_lines
-from fst_gen.text.records import TABLE_SUFFIXES, RecordSource, read_records
+from fst_gen.text.corpus import Reading, Source, read_source, tokenize_sources
+from fst_gen.text.files import PathLike, read_text, suffix_of, unix_lines
+from fst_gen.text.formats.chats import messages_in_json
+from fst_gen.text.records import TABLE_SUFFIXES, RecordSource, json_objects, read_records
 from fst_gen.text.tokens import Tokenizer, check_tokenizer
 
 
@@ -59,28 +60,36 @@ def compile_ranker(
     order: int = 4,
     tokenizer: Tokenizer = "natural",
     encoding: str | None = None,
+    column: str | None = None,
+    keep_headings: bool = False,
 ) -> Ranker:
     """A fluency reviewer from a back-off model, a text, or records that have a `text` field."""
     if sum(given is not None for given in (path, text, data)) != 1:
         raise FstGenError("A ranker needs one source: give a path, text= or data=.")
-    suffix = Path(path or "").suffix.lower()
-    if (examples := path if suffix in TABLE_SUFFIXES else data) is not None:
-        records = read_records(examples, expected=[TEXT_FIELD], encoding=encoding)
-        return learn_from_records(records, order)
-    name = "the text"
     if path is not None and is_machine_file(path):
         if (model := BackoffModel.of_fst(open_machine(path)[1])) is None:
             raise FstGenError(f"{path} is not a back-off model. Give it to --reviewer.")
         return Ranker(model, check_tokenizer(tokenizer))
     if path is not None and is_arpa_file(path):
         return Ranker(parse_arpa(read_text(path, encoding), str(path)), check_tokenizer(tokenizer))
+    has_records = path is not None and column is None and _holds_records(path, encoding)
+    if (examples := path if has_records else data) is not None:
+        records = read_records(examples, expected=[TEXT_FIELD], encoding=encoding)
+        return learn_from_records(records, order)
+    source = Source("the text", text or "", keep_headings)
     if path is not None:
-        source = read_source(path, encoding)
-        name, text = source.name, source.text
-    assert text is not None
-    if is_arpa(text):
-        return Ranker(parse_arpa(text, name), check_tokenizer(tokenizer))
-    return learn_from_text(tokenize(text, tokenizer, name=name), order)
+        source = read_source(path, Reading(encoding, column, keep_headings))
+    if is_arpa(source.text):
+        return Ranker(parse_arpa(source.text, source.name), check_tokenizer(tokenizer))
+    return learn_from_text(tokenize_sources([source], tokenizer).passage, order)
+
+
+def _holds_records(path: PathLike, encoding: str | None) -> bool:
+    """A table, or JSON that is not the export of a chat."""
+    if suffix_of(path) != ".json":
+        return suffix_of(path) in TABLE_SUFFIXES
+    first = next(json_objects(read_text(path, encoding), str(path)), ("", None))[1]
+    return messages_in_json(first) is None
 
 
 @dataclass(frozen=True)

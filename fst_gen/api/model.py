@@ -1,5 +1,6 @@
 """Composing an author with reviewers, and drawing text from the result."""
 
+import copy
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
@@ -80,9 +81,18 @@ class Model(Storable):
         """
         return self.pipeline.to_fst(arc_type, push=push)
 
-    def save(self, path: PathLike, *, arc_type: str | None = None) -> None:
-        """Write a model file or, if the name ends in .fst, the pushed machine of `to_fst`."""
-        storage.save(self, path, partial(self.to_fst, push=True), arc_type)
+    def save(
+        self, path: PathLike, *, keep_source: bool = False, arc_type: str | None = None
+    ) -> None:
+        """Write a model file or, if the name ends in .fst, the pushed machine of `to_fst`.
+
+        The file has only the fields that are read, and the source's words only if they are.
+        """
+        reviewers, stored = self.panel.reviewers, copy.copy(self)
+        fields = {field for reviewer in reviewers for field in reviewer.record_fields}
+        keep_source |= any(reviewer.reads_source for reviewer in reviewers)
+        stored.author = self.author.with_only(fields, source=keep_source)
+        storage.save(stored, path, partial(self.to_fst, push=True), arc_type)
 
     def review(self, text: Text) -> list[Finding]:
         """Each of this model's targets beside what a text achieves."""

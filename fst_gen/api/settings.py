@@ -21,7 +21,8 @@ from fst_gen.repertoire.machine_files import file_and_member
 from fst_gen.reviewers.kinds.base import Reviewer
 from fst_gen.reviewers.length import LengthHistogram
 from fst_gen.reviewers.norms import Norms, style_names
-from fst_gen.text.files import PathLike
+from fst_gen.text.corpus import Reading
+from fst_gen.text.files import PathLike, read_text, suffix_of
 from fst_gen.text.output import Format, Text
 
 
@@ -34,7 +35,7 @@ def build(source: PathLike, settings: Settings) -> Model:
         reviewers.insert(0, reviewer_of([settings.like], replace(settings, tokenizer=tokenizer)))
     if settings.rank_with is not None:
         ranker = fst_gen.compile_ranker(
-            settings.rank_with, tokenizer=tokenizer, encoding=settings.encoding
+            settings.rank_with, tokenizer=tokenizer, **reading_of(settings)
         )
         reviewers.append(ranker)
     options = _given(lam=settings.lam, blend=settings.blend, match=settings.match)
@@ -57,7 +58,7 @@ def open_author(source: PathLike, settings: Settings) -> Author | Model:
         raise FstGenError(f"--data needs a grammar, and {source} is not one. Drop the option.")
     if stored is None:
         options = _given(tokenizer=settings.tokenizer, encoding=settings.encoding)
-        if suffix == ".jsonl":
+        if _holds_alternatives(source, settings):
             stored = fst_gen.compile_alternatives(source, **options)
         elif suffix == ".grammar" or settings.data is not None:
             try:
@@ -96,12 +97,12 @@ def author_of(
 ) -> Author:
     """`compile_author`, with those of the options that concern it."""
     for source in sources:
-        if Path(source).suffix.lower() in (".grammar", ".jsonl"):
+        if suffix_of(source) == ".grammar" or _holds_alternatives(source, settings):
             raise FstGenError(
                 f"{source} is an author already, not a text to learn from. "
                 f"To save it as a model, run: fst-gen compose {source} -o FILE"
             )
-    options = _given(order=settings.order, tokenizer=settings.tokenizer, encoding=settings.encoding)
+    options = _given(order=settings.order, tokenizer=settings.tokenizer, **reading_of(settings))
     return compile_author(*sources, weights=weights, **options)
 
 
@@ -111,7 +112,7 @@ def reviewer_of(sources: Sequence[PathLike], settings: Settings) -> Norms:
         tokenizer=settings.tokenizer,
         length_model=settings.length_model,
         bin_size=settings.bin_size,
-        encoding=settings.encoding,
+        **reading_of(settings),
     )
     norms = compile_reviewer(
         *sources,
@@ -123,6 +124,17 @@ def reviewer_of(sources: Sequence[PathLike], settings: Settings) -> Norms:
         smoothed = replace(norms.length, model=options["length_model"])
         norms = replace(norms, kinds={**norms.kinds, "length": partial(list, [smoothed])})
     return norms
+
+
+def reading_of(settings: Settings) -> dict[str, Any]:
+    return {name: getattr(settings, name) for name in Reading._fields}
+
+
+def _holds_alternatives(source: PathLike, settings: Settings) -> bool:
+    """Other JSON Lines are read for their prose."""
+    if suffix_of(source) != ".jsonl" or settings.column is not None:
+        return False
+    return '"option' in read_text(source, settings.encoding)[:10_000].lower()
 
 
 def input_files(source: PathLike, settings: Settings) -> list[str]:

@@ -12,7 +12,7 @@ from fst_gen.api.compile import (
     is_style,
     read_sources,
 )
-from fst_gen.api.settings import input_files
+from fst_gen.api.settings import input_files, reading_of
 from fst_gen.errors import FstGenError
 from fst_gen.measures.diversity import BIN_SIZE
 from fst_gen.measures.lexicons import read_lexicons
@@ -22,7 +22,7 @@ from fst_gen.measures.stats import Stats, measure
 from fst_gen.options import PER_WORD, Measuring, Settings
 from fst_gen.progress import progress
 from fst_gen.reviewers.norms import Norms
-from fst_gen.text.corpus import Source, read_source, tokenize
+from fst_gen.text.corpus import Reading, Source, read_source, tokenize_sources
 from fst_gen.text.files import PathLike
 from fst_gen.text.output import Text
 from fst_gen.text.passage import Passage
@@ -60,6 +60,8 @@ def stats(
     phrases: bool = False,
     lexicons: Mapping[str, Sequence[str]] | None = None,
     encoding: str | None = None,
+    column: str | None = None,
+    keep_headings: bool = False,
 ) -> Comparison:
     """Measure each file, folder or generated text, and each string in `text`.
 
@@ -70,7 +72,8 @@ def stats(
     if per_word < 0:
         raise FstGenError(f"--per-word is {per_word}; give a number of words, 0 or more.")
     tokenizer = _common_tokenizer([t for t in texts if isinstance(t, Text)], tokenizer)
-    reference = _open_norm(like, tokenizer, encoding)
+    reading = Reading(encoding, column, keep_headings)
+    reference = _open_norm(like, tokenizer, reading)
     norm = None
     if isinstance(reference, Norms):
         norm = _recorded_figures(reference, tokenizer, bin_size)
@@ -87,8 +90,8 @@ def stats(
         norm = measured(*_tokenized(reference, tokenizer))
     source_name, original = None, None
     if source is not None:
-        source_name, original = next(_passages([source], None, tokenizer, encoding))
-    passages = _passages(texts, text, tokenizer, encoding)
+        source_name, original = next(_passages([source], None, tokenizer, reading))
+    passages = _passages(texts, text, tokenizer, reading)
     results = []
     for name, passage in progress(passages, "measuring", "text", len(texts)):
         figures = measured(name, passage)
@@ -105,7 +108,7 @@ def _passages(
     texts: Sequence[PathLike | Text],
     strings: str | Sequence[str] | None,
     tokenizer: Tokenizer,
-    encoding: str | None,
+    reading: Reading,
 ) -> Iterator[tuple[str, Passage]]:
     """Each text with its name, read only when its turn comes."""
     for number, given in enumerate(texts, 1):
@@ -116,14 +119,14 @@ def _passages(
         elif is_reviewer_file(given):
             raise FstGenError(f"{given} is a reviewer, not a text. Give it to --like.")
         else:
-            yield _tokenized(read_source(given, encoding), tokenizer)
+            yield _tokenized(read_source(given, reading), tokenizer)
     if strings is not None or not texts:
-        for string in read_sources([], strings, encoding):
+        for string in read_sources([], strings, reading):
             yield _tokenized(string, tokenizer)
 
 
 def _tokenized(source: Source, tokenizer: Tokenizer) -> tuple[str, Passage]:
-    return source.name, tokenize(source.text, tokenizer, name=source.name)
+    return source.name, tokenize_sources([source], tokenizer).passage
 
 
 def _common_tokenizer(generated: Sequence[Text], asked: Tokenizer | None) -> Tokenizer:
@@ -137,14 +140,14 @@ def _common_tokenizer(generated: Sequence[Text], asked: Tokenizer | None) -> Tok
 
 
 def _open_norm(
-    like: PathLike | Norms | None, tokenizer: Tokenizer, encoding: str | None
+    like: PathLike | Norms | None, tokenizer: Tokenizer, reading: Reading
 ) -> Norms | Source | None:
     """A text is left as it is, since it has more figures to show than a reviewer records."""
     if like is None or isinstance(like, Norms):
         return like
     if is_style(like):
         return compile_reviewer(like, tokenizer=tokenizer)
-    source = read_source(like, encoding)
+    source = read_source(like, reading)
     return Norms.from_json(source.text, source.name) if is_reviewer(source) else source
 
 
@@ -184,6 +187,6 @@ def stats_of(
         per_word=measuring.per_word,
         phrases=measuring.phrases or (phrases_if_possible and has_chunker()),
         lexicons=read_lexicons(settings),
-        encoding=settings.encoding,
+        **reading_of(settings),
     )
     return replace(comparison, inputs=[*comparison.inputs, *input_files(paths[0], settings)])

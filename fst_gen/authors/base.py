@@ -2,8 +2,9 @@
 
 import logging
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
@@ -29,6 +30,7 @@ class Author(Storable, ABC):
     name: str  # what messages call it
     ambiguous: bool  # whether two paths may spell the same text
     writes_documents: ClassVar[bool] = False  # whether a path may hold several sentences
+    names_of_files = ("name",)
 
     @property
     @abstractmethod
@@ -69,9 +71,18 @@ class Author(Storable, ABC):
     def facts(self) -> dict[str, object]:
         """What `fst-gen info` shows."""
 
-    def save(self, path: PathLike, *, arc_type: str | None = None) -> None:
-        """Write a model file or, if the name ends in .fst, the machine of `to_fst`."""
-        storage.save(self, path, self.to_fst, arc_type)
+    def with_only(self, fields: Collection[str], *, source: bool) -> Self:
+        """Without what its job does not need, which may be private; but with these fields."""
+        return self
+
+    def save(
+        self, path: PathLike, *, keep_source: bool = False, arc_type: str | None = None
+    ) -> None:
+        """Write a model file or, if the name ends in .fst, the machine of `to_fst`.
+
+        The source's words, in order, go in only with `keep_source`. `MaxCopy` needs them.
+        """
+        storage.save(self.with_only((), source=keep_source), path, self.to_fst, arc_type)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -109,6 +120,9 @@ class SentenceAuthor(Author):
 
     def offer(self, rows: Ints, *, stand_ins: bool = False) -> Repertoire:
         return Repertoire(self.name, self.vocabulary, self.lattice, self.source, self.ambiguous)
+
+    def with_only(self, fields: Collection[str], *, source: bool) -> Self:
+        return self if source else replace(self, source=None)
 
     def facts(self) -> dict[str, object]:
         return {

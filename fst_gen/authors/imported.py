@@ -50,7 +50,9 @@ def import_backoff(model: BackoffModel, name: str) -> SentenceAuthor:
 
 
 def _vocabulary(symbols: list[str], tokenizer: Tokenizer) -> Vocabulary:
-    return Vocabulary.of([" ".join(clean(s).split()) for s in symbols], tokenizer, atomic=False)
+    return Vocabulary.of(
+        [" ".join(clean(s).split()) or " " for s in symbols], tokenizer, atomic=False
+    )
 
 
 def _of_symbols(fst: PlainFst) -> tuple[Vocabulary, Lattice]:

@@ -24,7 +24,11 @@ def local_workers(count: int | None, folder: Path) -> Iterator[Workers]:
     """Processes that work in `folder`, one for each core by default. None outlives the block."""
     count = count or _usable_cores()
     others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(folder,))
+    # Any other way to start one runs the caller's script again, which few scripts guard against.
+    method = "fork" if "fork" in multiprocessing.get_all_start_methods() else None
+    pool = ProcessPoolExecutor(
+        count, multiprocessing.get_context(method), initializer=_start_worker, initargs=(folder,)
+    )
     try:
         yield pool, count
     except BaseException:

@@ -3,10 +3,14 @@
 import dataclasses
 import hashlib
 import json
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
+
+from filelock import FileLock, Timeout
 
 import fst_gen
 from fst_gen.batch.jobs import Job
@@ -47,18 +51,67 @@ def failure(job: Job, error: Exception) -> JobResult:
 
 
 class OutputFolder:
-    """A text counts as finished only while its receipt matches its bytes, options and inputs."""
+    """Held by one batch at a time, which replaces only what a batch wrote.
+
+    A text counts as finished only while its receipt matches its bytes, options and inputs.
+    """
 
     def __init__(self, path: PathLike, jobs: Sequence[Job], jobs_file: PathLike) -> None:
         self.path = Path(path)
         self.manifest = self.path / "manifest.json"
         self._receipts = self.path / ".receipts"
+        self._jobs, self._lock = jobs, FileLock(self._receipts / "lock", blocking=False)
         self._protect_inputs(jobs, jobs_file)
-        with explaining(path, "create"):
+        with explaining(path, "read"):
+            self._protect_others_files(jobs)
+
+    def __enter__(self) -> Self:
+        with explaining(self.path, "create"):
             self._receipts.mkdir(parents=True, exist_ok=True)
-            remove_partials(self.path, {job.output for job in jobs})
+            try:
+                self._lock.acquire()
+            except Timeout:
+                raise FstGenError(
+                    f"{self.path}: another batch is writing here. Wait, or choose another folder."
+                ) from None
+            remove_partials(self.path, {job.output for job in self._jobs})
             # A manifest left by an earlier run would describe texts that are about to change.
             self.manifest.unlink(missing_ok=True)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+    def _protect_others_files(self, jobs: Sequence[Job]) -> None:
+        texts = (self.path / job.output for job in jobs if not self._is_ours(job))
+        others = [*filter(Path.is_file, texts)]
+        if self.manifest.is_file() and _read_json(self.manifest).get("format") != FORMAT:
+            others.append(self.manifest)
+        for file in others:
+            raise FstGenError(
+                f"{file}: a batch did not write this file, and would replace it. "
+                "Move it, or choose another folder."
+            )
+
+    def _is_ours(self, job: Job) -> bool:
+        return (
+            self._claim(job).exists() or _read_json(self._receipt(job)).get("output") == job.output
+        )
+
+    def _claim(self, job: Job) -> Path:
+        """Made before a text is, so that a kill leaves none unclaimed; then given its hash."""
+        return self._receipts / f"{job.output}.sha256"
+
+    def _set_aside_if_edited(self, job: Job) -> list[str]:
+        text, claim = self.path / job.output, self._claim(job)
+        written = (
+            claim.read_text() if claim.exists() else _read_json(self._receipt(job)).get("sha256")
+        )
+        claim.touch()
+        if not text.is_file() or (digest := file_hash(text)) == written:
+            return []
+        aside = shutil.copy(text, self._receipts / f"{digest[:8]}-{job.output}")
+        return [f"{job.output} had changed since it was written; that version is in {aside}."]
 
     def _protect_inputs(self, jobs: Sequence[Job], jobs_file: PathLike) -> None:
         inputs = {jobs_file, *(path for job in jobs for path in job.inputs.values())}
@@ -74,10 +127,10 @@ class OutputFolder:
     def finished(self, job: Job, hashes: Mapping[str, str]) -> JobResult | None:
         """The result of an earlier run, if this one would only repeat it."""
         try:
-            entry = json.loads(self._receipt(job).read_bytes())
+            entry = _read_json(self._receipt(job))
             expected = _request(job, hashes) | {"sha256": file_hash(self.path / job.output)}
             same = all(entry[key] == value for key, value in expected.items())
-        except (OSError, ValueError, LookupError, TypeError, FstGenError):
+        except (LookupError, FstGenError):
             return None
         return JobResult(job.name, "kept", entry) if same else None
 
@@ -85,6 +138,8 @@ class OutputFolder:
         self, job: Job, hashes: Mapping[str, str], first: Shard, rest: Iterator[Shard]
     ) -> JobResult:
         tally, notices, digest = first.tally, first.notices, hashlib.sha256(first.text)
+        with explaining(self._receipts, "write"):
+            notices = notices + self._set_aside_if_edited(job)
         with write_atomically(self.path / job.output) as file:
             file.write(first.text)
             for shard in rest:
@@ -92,6 +147,7 @@ class OutputFolder:
                 digest.update(shard.text)
                 tally.absorb(shard.tally)
                 notices = list(dict.fromkeys(notices + shard.notices))
+        self._claim(job).write_text(digest.hexdigest())
         entry = _request(job, hashes) | {
             "seed": job.run.seed,
             "sha256": digest.hexdigest(),
@@ -108,6 +164,14 @@ class OutputFolder:
 
     def _receipt(self, job: Job) -> Path:
         return self._receipts / f"{job.name}.json"
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    """Nothing, of a file that is absent or damaged."""
+    with suppress(OSError, ValueError):
+        if isinstance(tree := json.loads(path.read_bytes()), dict):
+            return tree
+    return {}
 
 
 def _request(job: Job, hashes: Mapping[str, str]) -> dict[str, Any]:

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from fst_gen.errors import FstGenError, did_you_mean
-from fst_gen.measures.lexicons import names_word_list
 from fst_gen.options import MAY_NAME_FILES, Run, Settings
 from fst_gen.repertoire.machine_files import file_and_member
 from fst_gen.text.files import PathLike, read_text
+from fst_gen.text.word_lists import names_word_list
 from fst_gen.validation import checked
 
 MAX_JOBS = 10_000
@@ -153,7 +153,7 @@ def _job(name: str, options: Options, folder: Path) -> Job:
             return value
         path = str(folder / value)
         is_style = key == "like" and value.isalpha() and not os.path.lexists(path)
-        if is_style or (key == "ban" and not names_word_list(path)):
+        if is_style or (key == "ban" and not names_word_list(value, folder)):
             return value
         inputs.setdefault(value, file_and_member(path)[0])
         return path

@@ -22,6 +22,7 @@ _Drawing = Future[list[Shard | Exception]]
 
 _TASKS_AHEAD = 4  # for each worker: enough to keep it busy, and few enough to keep memory flat
 _MAX_BUNDLE = 4
+_DIED = "Its process died, perhaps out of memory. Use less text or fewer --jobs."
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,6 @@ def run_batch(
     if workers is not None and not 1 <= workers <= MAX_WORKERS:
         raise FstGenError(f"--jobs is {workers}; give a number from 1 to {MAX_WORKERS:,}.")
     jobs, home = read_jobs(jobs_file), Path(jobs_file).absolute().parent
-    folder = OutputFolder(output, jobs, jobs_file)
     results: dict[str, JobResult] = {}
 
     def record(result: JobResult) -> None:
@@ -55,17 +55,17 @@ def run_batch(
         if on_result:
             on_result(result)
 
-    if tasks := list(_unfinished(jobs, folder, record)):
-        with cluster_workers(scheduler) if scheduler else local_workers(workers, home) as pool:
-            lost = _run(tasks, pool, folder, record)
-        # One dead process breaks a whole local pool. Run alone, a job can only break its own.
-        for task in lost:
-            with local_workers(1, home) as pool:
-                if _run([task], pool, folder, record):
-                    died = "Its process died, perhaps out of memory. Use less text or fewer --jobs."
-                    record(failure(task.job, FstGenError(died)))
-    in_order = [results[job.name] for job in jobs]
-    folder.write_manifest(in_order)
+    with OutputFolder(output, jobs, jobs_file) as folder:
+        if tasks := list(_unfinished(jobs, folder, record)):
+            with cluster_workers(scheduler) if scheduler else local_workers(workers, home) as pool:
+                lost = _run(tasks, pool, folder, record)
+            # One dead process breaks a whole local pool. Run alone, a job can only break its own.
+            for task in lost:
+                with local_workers(1, home) as pool:
+                    if _run([task], pool, folder, record):
+                        record(failure(task.job, FstGenError(_DIED)))
+        in_order = [results[job.name] for job in jobs]
+        folder.write_manifest(in_order)
     return in_order
 
 

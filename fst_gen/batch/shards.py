@@ -14,7 +14,7 @@ from fst_gen.api.settings import blocks_of, build, write_blocks
 from fst_gen.batch.jobs import Job
 from fst_gen.decoding.tally import Tally
 from fst_gen.errors import FstGenError
-from fst_gen.text.files import PathLike, check_size, explaining, text_files
+from fst_gen.text.files import MODEL_MAGIC, PathLike, check_size, explaining, peek, text_files
 
 # A Dask worker runs several threads, and a model is not made to be shared between them.
 _latest = threading.local()
@@ -43,7 +43,7 @@ def input_hashes(job: Job) -> dict[str, str]:
                     f"{file}: there is no such file. Paths start from the jobs file's folder, "
                     "and every worker must see them."
                 )
-            if file.suffix.lower() in (".txt", ".md"):  # a model may be larger than a text
+            if not peek(file).startswith(MODEL_MAGIC):  # a model may be larger than a text
                 check_size(file, file.stat().st_size)
             hashes[str(name / file.relative_to(path))] = file_hash(file)
     return hashes

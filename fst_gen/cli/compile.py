@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from fst_gen.cli.console import tell
-from fst_gen.cli.options import ArcType, OutputOption, with_options
-from fst_gen.options import READING, Settings
+from fst_gen.cli.options import ArcType, KeepSource, OutputOption, with_options
+from fst_gen.cli.strict import StrictCommand
+from fst_gen.options import READ_TEXTS, READING, Settings
 
 app = typer.Typer(
     help="Turn texts into an author or a reviewer, for later runs.", no_args_is_help=True
@@ -26,13 +27,14 @@ Weights = Annotated[
 ]
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 @with_options(READING)
 def author(
     sources: Sources,
     settings: Settings,
     output: OutputOption,
     weights: Weights = None,
+    keep_source: KeepSource = False,
     arc_type: ArcType = None,
 ) -> None:
     """Train an n-gram author. A name that ends in .fst gets a plain OpenFst acceptor."""
@@ -40,12 +42,12 @@ def author(
     from fst_gen.text.files import refuse_to_overwrite
 
     refuse_to_overwrite(output, sources)
-    author_of(sources, settings, weights).save(output, arc_type=arc_type)
+    author_of(sources, settings, weights).save(output, keep_source=keep_source, arc_type=arc_type)
     tell(f"Wrote {output}.")
 
 
-@app.command()
-@with_options("tokenizer", "encoding", "length_model", "bin_size", "keep_closed_class", "lexicon")
+@app.command(cls=StrictCommand)
+@with_options(*READ_TEXTS, "length_model", "bin_size", "keep_closed_class", "lexicon")
 def reviewer(
     sources: Sources,
     settings: Settings,

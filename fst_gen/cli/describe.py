@@ -6,10 +6,10 @@ import typer
 
 from fst_gen.cli.console import output_to, printable
 from fst_gen.cli.options import AuthorArgument, OptionalOutput, with_options
-from fst_gen.options import Settings
+from fst_gen.options import READING, Settings
 
 
-@with_options("tokenizer", "encoding", "order", "data")
+@with_options(READING, "data")
 def info(
     file: Annotated[str, typer.Argument(metavar="FILE", help="Any author, model or reviewer.")],
     settings: Settings,

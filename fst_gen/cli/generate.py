@@ -5,7 +5,14 @@ import sys
 from dataclasses import replace
 
 from fst_gen.cli.console import output_to, tell
-from fst_gen.cli.options import ArcType, AuthorArgument, OptionalOutput, OutputOption, with_options
+from fst_gen.cli.options import (
+    ArcType,
+    AuthorArgument,
+    KeepSource,
+    OptionalOutput,
+    OutputOption,
+    with_options,
+)
 from fst_gen.options import CONSTRAINTS, MACHINES, READING, Run, Settings
 
 
@@ -35,7 +42,11 @@ def generate(
 
 @with_options()
 def compose(
-    author: AuthorArgument, settings: Settings, output: OutputOption, arc_type: ArcType = None
+    author: AuthorArgument,
+    settings: Settings,
+    output: OutputOption,
+    keep_source: KeepSource = False,
+    arc_type: ArcType = None,
 ) -> None:
     """Compose an author with norms and constraints, and save the model.
 
@@ -45,7 +56,7 @@ def compose(
     from fst_gen.text.files import refuse_to_overwrite
 
     refuse_to_overwrite(output, input_files(author, settings))
-    build(author, settings).save(output, arc_type=arc_type)
+    build(author, settings).save(output, keep_source=keep_source, arc_type=arc_type)
     tell(f"Wrote {output}.")
 
 

@@ -19,6 +19,7 @@ from fst_gen.cli.demo import demo
 from fst_gen.cli.describe import draw, info
 from fst_gen.cli.generate import compose, count, generate
 from fst_gen.cli.stats import report, stats
+from fst_gen.cli.strict import StrictCommand
 from fst_gen.errors import FstGenError
 from fst_gen.progress import show_progress
 
@@ -41,7 +42,7 @@ for command in (
     info,
     draw,
 ):
-    app.command()(command)
+    app.command(cls=StrictCommand)(command)
 
 
 def _print_version(asked: bool) -> None:
@@ -72,9 +73,20 @@ def main(commands: typer.Typer = app) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     # Unwinding, unlike the default, removes a half-written temporary file.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(ending) == signal.SIG_DFL:  # not under nohup
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
     try:
-        commands(prog_name="fst-gen")
+        try:
+            commands(prog_name="fst-gen")
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try again as it exits
+        if not isinstance(error, BrokenPipeError):
+            place = error.filename or "standard output"
+            tell(f"fst-gen: {place}: {error.strerror}. Check the disk, and the permissions.")
+        sys.exit(1 if isinstance(error, BrokenPipeError) else 2)
     except FstGenError as error:
         tell(f"fst-gen: {error}")
         sys.exit(2)

@@ -25,6 +25,10 @@ ArcType = Annotated[
     str | None,
     typer.Option(metavar="log|standard", help="The semiring of an .fst file; log by default."),
 ]
+KeepSource = Annotated[
+    bool,
+    typer.Option("--keep-source", help="Keep the source's words in order, for a later --max-copy."),
+]
 OptionalOutput = Annotated[
     str | None,
     typer.Option("-o", "--output", metavar="FILE", help="Write here, not to standard output."),

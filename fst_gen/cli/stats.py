@@ -7,12 +7,12 @@ import typer
 
 from fst_gen.cli.console import printable, tell
 from fst_gen.cli.options import OutputOption, with_options
-from fst_gen.options import MEASURES, Measuring, Settings
+from fst_gen.options import MEASURES, READ_TEXTS, Measuring, Settings
 
 Texts = Annotated[
     list[str], typer.Argument(metavar="TEXT...", help="Texts, folders, or - for standard input.")
 ]
-_OPTIONS = (MEASURES, "tokenizer", "encoding", "like", "bin_size", "lexicon")
+_OPTIONS = (MEASURES, *READ_TEXTS, "like", "bin_size", "lexicon")
 
 
 @with_options(*_OPTIONS)

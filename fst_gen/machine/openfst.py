@@ -76,7 +76,7 @@ def to_lattice(
 
 def as_symbol(token: str) -> str:
     """OpenFst's text formats end a symbol at white space, so a visible sign stands for that."""
-    return VISIBLE_SPACE.join(token.split())
+    return VISIBLE_SPACE.join(token.split()) or VISIBLE_SPACE * bool(token)
 
 
 def symbol_keys(symbols: Sequence[str]) -> Ints:

@@ -4,7 +4,7 @@ Tokens are compared folded. A mark in the text is passed over unless the phrase 
 no phrase runs on into the next sentence.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -12,9 +12,10 @@ import numpy as np
 from fst_gen.arrays import Ints
 from fst_gen.labels import BOUNDARY
 from fst_gen.machine.acceptor import Acceptor
+from fst_gen.measures.word_parts import in_parts, readings, wildcards_of
 from fst_gen.text.passage import Passage
 from fst_gen.text.tokens import folded_tokens, is_word
-from fst_gen.text.vocabulary import Vocabulary
+from fst_gen.text.vocabulary import Vocabulary, labels_holding
 
 Prefixes = frozenset[tuple[str, ...]]
 """The beginnings of phrases that the text read so far ends with."""
@@ -27,7 +28,7 @@ class Matcher(Acceptor[Prefixes]):
     """Reads until a phrase is complete, and then stays in FOUND. It stops where none can be.
 
     A phrase may begin anywhere, unless `at_start`. With `at_end` the matcher reads on past a
-    phrase, and `is_whole` tells whether the text ends with one.
+    phrase, and `is_whole` tells whether the text ends with one. `within_words` is for bans.
     """
 
     start = _UNBEGUN
@@ -39,11 +40,22 @@ class Matcher(Acceptor[Prefixes]):
         *,
         at_start: bool = False,
         at_end: bool = False,
+        within_words: bool = False,
     ) -> None:
         self._pieces, self._at_end = vocabulary.pieces, at_end
         self._anew: Prefixes = frozenset() if at_start else _UNBEGUN
-        holding = vocabulary.labels_with
-        folded = (folded_tokens(phrase, vocabulary.tokenizer) for phrase in phrases)
+        self._wildcards: Mapping[str, Sequence[str]] = {}
+        if within_words:
+            self._pieces = list(map(in_parts, self._pieces))
+            folded = {form for phrase in phrases for form in readings(phrase, vocabulary.tokenizer)}
+            holding = labels_holding(self._pieces)
+            self._wildcards = wildcards_of(holding, folded)
+            for part, wildcards in self._wildcards.items():
+                for wildcard in wildcards:
+                    holding.setdefault(wildcard, []).extend(holding[part])
+        else:
+            folded = {folded_tokens(phrase, vocabulary.tokenizer) for phrase in phrases}
+            holding = vocabulary.labels_with
         self.phrases = {phrase for phrase in folded if phrase and holding.keys() >= set(phrase)}
         self._prefixes = {p[:end] for p in self.phrases for end in range(1, len(p) + 1)}
 
@@ -62,7 +74,8 @@ class Matcher(Acceptor[Prefixes]):
         for token in self._pieces[label]:
             if memory == FOUND:
                 break
-            longer = {(*prefix, token) for prefix in memory} & self._prefixes
+            names = (token, *self._wildcards.get(token, ()))
+            longer = {(*prefix, name) for prefix in memory for name in names} & self._prefixes
             if self._at_end or longer.isdisjoint(self.phrases):
                 memory = self._anew.union(longer, () if is_word(token) else memory)
             else:

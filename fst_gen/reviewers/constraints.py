@@ -9,13 +9,14 @@ import numpy as np
 
 from fst_gen.arrays import Bools, Floats, Ints
 from fst_gen.errors import FstGenError, did_you_mean
-from fst_gen.machine.acceptor import ArrayAcceptor
-from fst_gen.measures.lexicons import names_word_list, read_word_list
+from fst_gen.machine.acceptor import AnyAcceptor, ArrayAcceptor
 from fst_gen.measures.matching import FOUND, Matcher, Prefixes
+from fst_gen.measures.word_parts import SpelledAvoider
 from fst_gen.options import Settings
 from fst_gen.repertoire import Repertoire
 from fst_gen.reviewers.kinds.base import FiniteStateReviewer, Reviewer
 from fst_gen.text.tokens import folded_tokens, is_word
+from fst_gen.text.word_lists import lists_several, names_word_list, read_word_list
 
 
 class _Avoider(Matcher):
@@ -42,7 +43,7 @@ class PhraseConstraint(FiniteStateReviewer):
         if not all(folded_tokens(phrase, "natural") for phrase in self.listed()):
             raise FstGenError(f"{self}: a phrase is empty. Give one or more words.")
 
-    def acceptor(self, author: Repertoire) -> Matcher:
+    def acceptor(self, author: Repertoire) -> AnyAcceptor:
         kind = _Avoider if self.forbids else Matcher
         return kind(self.listed(), author.vocabulary, at_start=self.at_start, at_end=self.at_end)
 
@@ -83,22 +84,35 @@ class EndsWith(Contains):
 
 @dataclass(frozen=True, init=False)
 class Ban(PhraseConstraint):
-    """The text has none of these words or phrases."""
+    """The text has none of these, even in a compound or before an 's. A * is any letters."""
 
     phrases: Sequence[str]
     forbids = True
 
     def __init__(self, phrases: str | Iterable[str]) -> None:
+        if isinstance(phrases, str) and lists_several(phrases):
+            raise FstGenError(
+                f"--ban {phrases!r}: is that a list, or one phrase? Give each word a --ban of its "
+                "own, or write the phrase with only spaces between its words."
+            )
         object.__setattr__(self, "phrases", _listed(phrases))
         self.__post_init__()
 
     @classmethod
     def from_option(cls, value: Sequence[str], settings: Settings) -> Iterable[Reviewer]:
-        lists = (read_word_list(v, settings.encoding) if names_word_list(v) else [v] for v in value)
+        lists = (
+            read_word_list(v, settings.encoding) if names_word_list(v) else cls(v).phrases
+            for v in value
+        )
         return [cls(phrase for phrases in lists for phrase in phrases)]
 
     def listed(self) -> Sequence[str]:
         return self.phrases
+
+    def acceptor(self, author: Repertoire) -> AnyAcceptor:
+        if author.vocabulary.tokenizer == "letters":
+            return SpelledAvoider(self.phrases, author.vocabulary)
+        return _Avoider(self.phrases, author.vocabulary, within_words=True)
 
     def __str__(self) -> str:
         return f"--ban {', '.join(map(repr, self.phrases[:3]))}{', ...' * (len(self.phrases) > 3)}"

@@ -32,6 +32,7 @@ class FstReviewer(FiniteStateReviewer):
     name: str = "the FST"
     token_type: str | None = None
     share: float = 1.0  # of its costs that count: 1 − λ
+    names_of_files = ("name",)
 
     def __init__(self, source: "pynini.Fst | PathLike", token_type: Any = None) -> None:
         if isinstance(source, str | os.PathLike) and is_arpa_file(source):

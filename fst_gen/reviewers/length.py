@@ -44,6 +44,7 @@ class LengthHistogram(LengthNorm):
     counts: Sequence[float]  # by length
     model: LengthModel = "empirical"
     name: str = "the norm"
+    names_of_files = ("name",)
 
     def __post_init__(self) -> None:
         if not (all(0 <= count < 1e300 for count in self.counts) and any(self.counts)):

@@ -108,6 +108,7 @@ class MaxCopy(LazyConstraint):
     """No more than this many words in a row stand in a row in one sentence of the source."""
 
     limit: int
+    reads_source = True
 
     def __post_init__(self) -> None:
         if not 1 <= self.limit <= 1000:
@@ -116,7 +117,8 @@ class MaxCopy(LazyConstraint):
     def acceptor(self, author: Repertoire) -> "_CopyWatcher":
         if author.source is None:
             raise FstGenError(
-                f"{self}: {author.name} has no source text to copy from. Drop the option."
+                f"{self}: {author.name} has no source text to copy from. Drop the option or, "
+                "if it is a saved n-gram author, compile it again with --keep-source."
             )
         return _CopyWatcher(author.vocabulary, author.source, self.limit)
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -40,16 +41,18 @@ class Corpus:
     sentence_counts: list[int]  # of each source
 
 
-def read_source(
-    path: PathLike,
-    encoding: str | None = None,
-    *,
-    column: str | None = None,
-    keep_headings: bool = False,
-) -> Source:
+class Reading(NamedTuple):
+    """How to get at the prose of a file."""
+
+    encoding: str | None = None
+    column: str | None = None
+    keep_headings: bool = False
+
+
+def read_source(path: PathLike, reading: Reading = Reading()) -> Source:  # noqa: B008 (a tuple)
     """The prose of a file, a folder of them, or standard input for "-"."""
     name = "standard input" if os.fspath(path) == STANDARD_INPUT else os.fspath(path)
-    return Source(name, read_prose(path, encoding, column), keep_headings)
+    return Source(name, read_prose(path, reading.encoding, reading.column), reading.keep_headings)
 
 
 def tokenize(text: str, tokenizer: Tokenizer = "natural", *, name: str = "the text") -> Passage:

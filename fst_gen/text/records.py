@@ -41,6 +41,7 @@ class Records(Storable):
     source: str
     rows: Sequence[Record]
     places: Sequence[str]
+    names_of_files = ("source", "places")
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -57,6 +58,32 @@ class Records(Storable):
     def from_table(self) -> bool:
         """Unlike JSON and Python, a table has no decimal mark of its own."""
         return self.source != _PYTHON_SOURCE and suffix_of(self.source) not in _JSON_SUFFIXES
+
+    def with_only(self, keys: Collection[object], *, whole: Collection[str]) -> "Records":
+        """Without the fields of other keys. Within a field, others leave a dash, as still given."""
+
+        def kept(value: Value, is_named: bool) -> Value:
+            if isinstance(value, dict):
+                return {key: kept(item, field_key(key) in keys) for key, item in value.items()}
+            if isinstance(value, list):
+                return [kept(item, is_named) for item in value]
+            return value if is_named else "-" * bool(value)
+
+        is_whole = {
+            name: key in whole
+            for key, names in self.fields.items()
+            if key in keys or key in whole
+            for name in names
+        }
+        rows = [
+            {
+                name: value if is_whole[name] else kept(value, True)
+                for name, value in row.items()
+                if name in is_whole
+            }
+            for row in self.rows
+        ]
+        return Records(self.source, rows, self.places)
 
     def column(self, key: str, rows: Iterable[int]) -> list[Value]:
         """One field's value in each of the given rows; "" where it is absent."""

@@ -81,11 +81,7 @@ class Vocabulary(Storable):
     @cached_property
     def labels_with(self) -> dict[str, list[int]]:
         """For each folded token, the labels that hold it."""
-        found: dict[str, list[int]] = {}
-        for label, pieces in enumerate(self.pieces):
-            for token in pieces:
-                found.setdefault(token, []).append(label)
-        return found
+        return labels_holding(self.pieces)
 
     @cached_property
     def in_tokens(self) -> tuple[Ragged, "Vocabulary"]:
@@ -128,3 +124,11 @@ class Vocabulary(Storable):
     @cached_property
     def typecase(self) -> Typecase:
         return Typecase(self.tokens)
+
+
+def labels_holding(pieces: Sequence[Sequence[str]]) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    for label, tokens in enumerate(pieces):
+        for token in tokens:
+            found.setdefault(token, []).append(label)
+    return found

@@ -1,5 +1,6 @@
 """A grammar and its records as a document author."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 from typing import Self
@@ -14,7 +15,7 @@ from fst_gen.authors.grammar.filling import Filling, fill
 from fst_gen.authors.grammar.guards import Batch, Condition, Usage, written
 from fst_gen.authors.grammar.parser import parse
 from fst_gen.authors.grammar.sharing import shared
-from fst_gen.authors.grammar.syntax import Each, Grammar, Slot
+from fst_gen.authors.grammar.syntax import Each, Grammar, Slot, slots
 from fst_gen.authors.grammar.template import Facts, Template, expand
 from fst_gen.errors import FstGenError
 from fst_gen.machine.product import Product
@@ -30,6 +31,7 @@ class GrammarAuthor(Author):
     """Says each record in every way that the grammar allows, or one text if it has no records."""
 
     ambiguous = writes_documents = True
+    names_of_files = ("source",)
 
     def __init__(self, grammar: Grammar, records: Records | None, tokenizer: Tokenizer) -> None:
         self.grammar, self.records, self.name = grammar, records, grammar.source
@@ -52,6 +54,15 @@ class GrammarAuthor(Author):
     def to_stored(self) -> dict[str, object]:
         grammar = {"text": self.grammar.text, "source": self.name}
         return {**grammar, "records": self.records, "tokenizer": self.tokenizer}
+
+    def with_only(self, fields: Collection[str], *, source: bool) -> Self:
+        if self.records is None:
+            return self
+        named = {
+            step for item in self.grammar.items() for slot in slots(item) for step in slot.path
+        }
+        named.update(step for fact in self.grammar.once for step in fact.path)
+        return type(self)(self.grammar, self.records.with_only(named, whole=fields), self.tokenizer)
 
     @classmethod
     def from_stored(

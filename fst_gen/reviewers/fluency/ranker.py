@@ -1,7 +1,7 @@
 """The reviewer itself, and its model as an acceptor over an author's labels."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -41,6 +41,10 @@ class Ranker(FiniteStateReviewer):
 
     def __str__(self) -> str:
         return "--rank-with"
+
+    @property
+    def record_fields(self) -> Collection[str]:
+        return self.record_weights.traits if self.record_weights else ()
 
     def word_id(self, token: str) -> int:
         """As written if the model has it so: ARPA files may keep case, or be all in capitals."""

@@ -1,7 +1,7 @@
 """What every reviewer has, and the reviewers that are acceptors."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import numpy as np
@@ -30,6 +30,7 @@ class Reviewer(Storable, ABC):
     """Weighs or forbids an author's texts. One of ours that is a dataclass can be saved."""
 
     without_replacement: ClassVar[bool] = False  # whether it forbids giving a text twice
+    reads_source: ClassVar[bool] = False  # the text that the author learnt from
 
     @abstractmethod
     def __str__(self) -> str:
@@ -45,6 +46,11 @@ class Reviewer(Storable, ABC):
     def subject(self) -> Hashable:
         """Of two reviewers with one subject, the later takes the place of the earlier."""
         return id(self)
+
+    @property
+    def record_fields(self) -> Collection[str]:
+        """The keys of the fields that it reads in records, whether they are printed or not."""
+        return ()
 
     def at_share(self, lam: float) -> "Reviewer":
         """What stands for it when the author's share is λ."""

@@ -32,6 +32,7 @@ class Rewrite(Rewriter):
     name: str
     machine: PlainFst | str  # or the text of rules
     token_type: str | None
+    names_of_files = ("name",)
 
     def __init__(
         self,

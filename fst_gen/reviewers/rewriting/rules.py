@@ -171,7 +171,8 @@ def compile_rules(rules: dict[str, Wordings], characters: set[str]) -> PlainFst:
                 numbers[move] = len(numbers)
                 arcs.append((*move, numbers[move], 0.0))
             source = numbers[move]
-        arcs.append((source, *map(ord, pairs[-1]), numbers[target], cost))
+        read, written = pairs[-1]
+        arcs.append((source, ord(read), ord(written), numbers[target], cost))
 
     for state in states:
         for char, starting in by_first.items():
