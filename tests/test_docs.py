@@ -33,6 +33,8 @@ def run(tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run_and_print_what_is_shown(page, run):
+    if page.name == "openfst.md" and not (shutil.which("fstcompose") and shutil.which("dot")):
+        pytest.skip("needs OpenFst's programs and Graphviz")
     program = []
     for language, code in BLOCK.findall(page.read_text("utf-8")):
         if language == "python":
