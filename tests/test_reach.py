@@ -108,3 +108,11 @@ def test_lengths_keep_the_authors_odds_given_a_limit_on_characters(monkeypatch):
     author = fst_gen.compile_author(text=text, order=5, tokenizer="lines")
     lines = compose(author, fst_gen.Length(2, 3), MaxChars(6)).sample(1000, seed=1).lines
     assert lines.count("a b c") == pytest.approx(200, abs=70)
+
+
+def test_several_rates_together_do_not_outweigh_a_documents_length():
+    author = alternatives(["Cats sat. Dogs ran.", "The cats sat down and all the dogs ran off."])
+    rates = [Rate(word, 99, [word]) for word in ("and", "all", "off", "down")]
+    found = findings(compose(author, MeanLength(3), *rates), 4000)
+    assert found["mean length"].achieved == pytest.approx(3, rel=0.01)
+    assert [finding.out_of_reach for finding in found.values()].count(True) == len(rates)

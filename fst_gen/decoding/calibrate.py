@@ -137,6 +137,9 @@ def _solve(
         in_reach &= (owner != owner[need.argmax()]) | (need < min(need.max(), _PULL))
     if (pull := _PULL * np.sign(targets - own) * (movable & ~in_reach)).any():
         base = sample.excess(own) @ (pull / scales).astype(np.float32)
+        # Pulls that agree add up, and together they must be no stronger than one.
+        too_strong = max(np.sqrt(base.var(axis=1).mean()) / _PULL, 1)
+        pull, base = pull / too_strong, base / too_strong
         fit = tilt(excess, base, fit.theta, _PENALTY)
     return fit, pull, in_reach
 

@@ -38,6 +38,7 @@ def transduced(
     reading = reader(inputs, alphabets[0], repertoire)
     # Dividing by the weight of all of a text's outputs also drops the texts that have none.
     accepted = repertoire.product(Scaled(reading, -1))
+    _check_size(replace(repertoire, lattice=accepted.lattice))
     own_cost = repertoire.lattice.cost[accepted.origin]
     _report_rejected(repertoire, accepted.lattice.with_cost(own_cost), reading.rows, inputs, name)
 
@@ -66,8 +67,8 @@ def _check_size(repertoire: Repertoire) -> None:
     size = int((repertoire.vocabulary.sizes + 1)[repertoire.lattice.runs().values].sum())
     if size > (MAX_SPELLED if len(repertoire) == 1 else _MOST_IN_A_BLOCK):
         raise TooLargeError(
-            f"Spelled out, {repertoire.name} has {size:,} characters on its arcs, and a rewrite "
-            f"can take {MAX_SPELLED:,}. Use less text, or a smaller model."
+            f"{repertoire.name} would be spelled out in {size:,} characters, and the limit is "
+            f"{MAX_SPELLED:,}. Use fewer rules, less text or a pruned model."
         )
 
 
