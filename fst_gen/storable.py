@@ -1,7 +1,7 @@
 """The classes that a model file may hold."""
 
 from importlib import import_module
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 KINDS: dict[str, type] = {}  # by the name that a file knows each by
 
@@ -15,6 +15,16 @@ class Storable:
         super().__init_subclass__(**options)
         if cls.__module__.startswith("fst_gen."):
             KINDS[cls.__name__] = cls
+
+
+class Opened:
+    """For a dataclass whose constructor opens a file, so that its fields go in another way."""
+
+    @classmethod
+    def from_stored(cls, **fields: Any) -> Self:
+        made = cls.__new__(cls)
+        vars(made).update(fields)
+        return made
 
 
 def class_of_kind(kind: str) -> Any:

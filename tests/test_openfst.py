@@ -106,3 +106,10 @@ def test_an_exported_author_comes_back_with_its_tokenizer(tmp_path):
     again = fst_gen.load(tmp_path / "a.fst")
     assert again.tokenizer == "paper"
     assert fst_sentences(again.to_fst(), 8) == pytest.approx(fst_sentences(author.to_fst(), 8))
+
+
+def test_a_length_far_rarer_than_the_next_keeps_its_odds():
+    arcs = [(0, 1, "a", 1), (0, 2, "b", 1), (1, 4, "c", 1e-60), (2, 4, "c", 3e-60)]
+    arcs += [(1, 3, "a", 1), (2, 3, "a", 1), (3, 4, "a", 0.5), (3, 4, "b", 0.5)]
+    model = fst_gen.compose(machine(arcs, [4]), fst_gen.Length(2))
+    assert_follows(model.sample(2000, seed=1).lines, {"a c": 0.25, "b c": 0.75})

@@ -15,6 +15,7 @@ from fst_gen.repertoire import Repertoire
 from fst_gen.repertoire.machine_files import is_arpa_file, open_machine
 from fst_gen.repertoire.printed import alphabets, reader, with_token_type
 from fst_gen.reviewers.kinds.base import FiniteStateReviewer, Reviewer
+from fst_gen.storable import Opened
 from fst_gen.text.files import PathLike, read_text
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
-class FstReviewer(FiniteStateReviewer):
+class FstReviewer(FiniteStateReviewer, Opened):
     """A `pynini.Fst`, an OpenFst file, FILE.far:NAME or an ARPA file.
 
     `token_type` is as for `Rewrite`.
@@ -45,12 +46,6 @@ class FstReviewer(FiniteStateReviewer):
             raise FstGenError(f"{name} is a transducer, not an acceptor. Give it to --rewrite.")
         fst, token_type = with_token_type(fst, token_type)
         vars(self).update(name=name, fst=BackoffModel.of_fst(fst) or fst, token_type=token_type)
-
-    @classmethod
-    def from_stored(cls, **fields: Any) -> "FstReviewer":
-        reviewer = cls.__new__(cls)
-        vars(reviewer).update(fields)
-        return reviewer
 
     @classmethod
     def of_machine(cls, fst: PlainFst) -> Reviewer:

@@ -15,6 +15,7 @@ from fst_gen.reviewers.kinds.base import Reviewer, Rewriter
 from fst_gen.reviewers.rewriting.cascade import cascade
 from fst_gen.reviewers.rewriting.rules import compile_rules, parse_rules, within
 from fst_gen.reviewers.rewriting.transduce import transduced
+from fst_gen.storable import Opened
 from fst_gen.text.files import PathLike, read_text
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
-class Rewrite(Rewriter):
+class Rewrite(Rewriter, Opened):
     """A `pynini.Fst`, an OpenFst file, FILE.far:NAME, a rules file, or rules in `text`.
 
     `token_type` is "byte", "utf8" or a symbol table, as in pynini, or "author" for the labels of
@@ -51,12 +52,6 @@ class Rewrite(Rewriter):
             name, machine = open_machine(source)
             machine, token_type = with_token_type(machine, token_type)
         vars(self).update(name=name, machine=machine, token_type=token_type)
-
-    @classmethod
-    def from_stored(cls, **fields: Any) -> "Rewrite":
-        rewrite = cls.__new__(cls)
-        vars(rewrite).update(fields)
-        return rewrite
 
     @classmethod
     def of_machine(cls, fst: PlainFst) -> Reviewer:
