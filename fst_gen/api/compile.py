@@ -8,10 +8,8 @@ from typing import Any
 
 from fst_gen.api.model import Model
 from fst_gen.authors.base import Author, SentenceAuthor
-from fst_gen.authors.imported import import_backoff, import_fst
 from fst_gen.authors.ngram import train_ngram
 from fst_gen.errors import FstGenError, did_you_mean
-from fst_gen.machine.arpa import parse_arpa
 from fst_gen.measures.diversity import BIN_SIZE
 from fst_gen.measures.lengths import LengthModel
 from fst_gen.repertoire.machine_files import is_arpa_file, is_machine_file, open_machine
@@ -84,6 +82,8 @@ def open_stored(path: PathLike) -> Model | Author | None:
     """What a model, OpenFst or ARPA file holds; None if the file is none of these."""
     start, suffix = peek(path), Path(path).suffix.lower()
     if is_machine_file(path):
+        from fst_gen.authors.imported import import_fst
+
         return import_fst(open_machine(path)[1], str(path))
     if start.startswith(MODEL_MAGIC) and isinstance(stored := open_model(path), Model | Author):
         return stored
@@ -92,6 +92,9 @@ def open_stored(path: PathLike) -> Model | Author | None:
     ):
         raise FstGenError(f"{path}: the model file is damaged. Copy or compile it again.")
     if is_arpa_file(path):
+        from fst_gen.authors.imported import import_backoff
+        from fst_gen.machine.arpa import parse_arpa
+
         return import_backoff(parse_arpa(read_text(path), str(path)), str(path))
     return None
 

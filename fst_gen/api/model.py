@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import fst_gen  # for what is imported only on first use
 from fst_gen import storage
 from fst_gen.authors.base import Author
-from fst_gen.authors.imported import import_fst
 from fst_gen.decoding.panel import Panel
 from fst_gen.decoding.pipeline import Pipeline
 from fst_gen.decoding.tally import Tally
@@ -167,6 +166,8 @@ def new_seed() -> int:
 
 def _as_author(author: Any) -> Author:
     if is_fst(author):
+        from fst_gen.authors.imported import import_fst
+
         return import_fst(from_pynini(author), "the FST")
     if not isinstance(author, Author):
         raise FstGenError(
