@@ -9,6 +9,7 @@ from pathlib import Path
 import pynini
 import pytest
 from oracles import assert_follows, normalised, said
+from test_openfst import machine
 
 import fst_gen
 from fst_gen import FstGenError, compose
@@ -109,3 +110,14 @@ def test_another_machine_is_no_ranker(tmp_path):
     pynini.accep("a b").write(tmp_path / "a.fst")
     with pytest.raises(FstGenError, match="--reviewer"):
         fst_gen.compile_ranker(tmp_path / "a.fst")
+
+
+def test_a_unigram_model_says_no_unknown_word_and_no_empty_sentence(tmp_path):
+    arcs = [(0, 0, "a", 0.25), (0, 0, "<unk>", 0.25)]
+    fst = machine(arcs, [], "standard", ["<epsilon>", "a", "<unk>"])
+    fst.set_final(0, math.log(2)).write(tmp_path / "1.mod")
+    (tmp_path / "1.arpa").write_text(
+        "\\data\\\nngram 1=4\n\n\\1-grams:\n-99 <s>\n-0.3 </s>\n-0.6 a\n-0.6 <UNK>\n\n\\end\\\n"
+    )
+    for name in ("1.mod", "1.arpa"):
+        assert compose(fst_gen.load(tmp_path / name)).best(3).lines == ["a", "a a", "a a a"]

@@ -117,3 +117,16 @@ def test_a_value_that_may_mean_two_things(cli, tmp_path):
     assert " the " not in cli("generate", TERSE, "--ban", "./ferry", "-n", 200).stdout
     piped = cli("generate", TERSE, "--ban", "/dev/stdin", "-n", 200, input="the\n")
     assert " the " not in piped.stdout
+
+
+@pytest.mark.parametrize("ban", ["O’Neil", "o'neil"])
+def test_letters_with_either_apostrophe(ban):
+    author = fst_gen.compile_author(text="O’Neil\nO'Neil\nMara", tokenizer="letters")
+    assert compose(author, Ban(ban)).count() == 1
+
+
+def test_a_vocabulary_of_letters():
+    author = fst_gen.compile_author(text="Mara\nTarin", tokenizer="letters")
+    assert compose(author, fst_gen.OnlyWords(list("mar"))).count() == 1
+    with pytest.raises(FstGenError, match="one letter a line"):
+        compose(author, fst_gen.OnlyWords(["Mara", "Tarin"])).count()

@@ -113,3 +113,10 @@ def test_a_length_far_rarer_than_the_next_keeps_its_odds():
     arcs += [(1, 3, "a", 1), (2, 3, "a", 1), (3, 4, "a", 0.5), (3, 4, "b", 0.5)]
     model = fst_gen.compose(machine(arcs, [4]), fst_gen.Length(2))
     assert_follows(model.sample(2000, seed=1).lines, {"a c": 0.25, "b c": 0.75})
+
+
+def test_a_reviewer_adds_up_paths_that_end_in_different_states():
+    author = fst_gen.compile_author(text="a\nb", tokenizer="lines")
+    reviewer = machine([(0, 1, "a", 1), (1, 2, "<eps>", 2), (0, 2, "b", 1)], [1, 2])
+    found = normalised(fst_sentences(fst_gen.compose(author, reviewer).to_fst(), 2))
+    assert found == pytest.approx({("a",): 0.75, ("b",): 0.25}, rel=1e-4)

@@ -265,3 +265,12 @@ def test_fifty_rules_on_a_book(books):
     assert " a gve" in text
     assert " before" not in text
     assert fst_gen.stats(text=text, like=norm)[0].distances["lengths"] < 0.01
+
+
+@pytest.mark.parametrize(("old", "new"), [("é", "e"), ("é", "è"), ("D", "Ð")])
+def test_code_points_that_are_all_below_256(old, new):
+    with pynini.default_token_type("utf8"):
+        latin = pynini.union(*(pynini.escape(chr(code)) for code in range(32, 256))).closure()
+        rule = pynini.cdrewrite(pynini.cross(old, new), "", "", latin)
+    author = fst_gen.compile_author(text="Dogs like a café.")
+    assert compose(author, rule).best().lines == ["Dogs like a café.".replace(old, new)]

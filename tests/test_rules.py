@@ -54,6 +54,8 @@ def test_leftmost_and_longest(seed):
         ("a [aeiou]* -> an *", "A egg, a Ox, a hen.", "An egg, an Ox, a hen."),
         ("de [a-e]* -> d'*", "de Caen, de Lyon", "d'Caen, de Lyon"),
         ("& -> and  # a comment\r\n\r\n# another\nc# -> C sharp", "c# & d", "C sharp and d"),
+        ("5 -> five\n3.50 -> 4", "5, 5.50, 5:30, 1,5, 3.50.", "five, 5.50, 5:30, 1,5, 4."),
+        ("x -> y", "x #x @x x@x.org http://x.org/x?x=x", "y #x @x x@x.org http://x.org/x?x=x"),
         ("猫 → 犬", "我的猫很好。", "我的犬很好。"),
         ("x -> [y] {z} <w>", "a x b", "a [y] {z} <w> b"),
     ],
@@ -84,3 +86,10 @@ def test_a_file_as_editors_save_it(tmp_path, encoding):
     (tmp_path / "A.RULES").write_bytes("café -> thé\r\ndéjà -> encore\r\n".encode(encoding))
     author = fst_gen.compile_author(text="Un café, déjà.")
     assert compose(author, Rewrite(tmp_path / "A.RULES")).best().lines == ["Un thé, encore."]
+
+
+@pytest.mark.parametrize("tokenizer", ["natural", "lines", "paper"])
+def test_each_tokenizer(tokenizer):
+    author = fst_gen.compile_author(text="I don't know.\n\nLol.", tokenizer=tokenizer)
+    model = compose(author, Rewrite(text="don't -> do not\nlol ->"))
+    assert set(model.sample(20, seed=1).lines) == {"I do not know."}

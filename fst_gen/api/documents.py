@@ -67,7 +67,7 @@ def compile_ranker(
     if sum(given is not None for given in (path, text, data)) != 1:
         raise FstGenError("A ranker needs one source: give a path, text= or data=.")
     if path is not None and is_machine_file(path):
-        if (model := BackoffModel.of_fst(open_machine(path)[1])) is None:
+        if (model := BackoffModel.of_fst(open_machine(path)[1], least_states=1)) is None:
             raise FstGenError(f"{path} is not a back-off model. Give it to --reviewer.")
         return Ranker(model, check_tokenizer(tokenizer))
     if path is not None and is_arpa_file(path):

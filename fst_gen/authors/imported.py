@@ -4,17 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from fst_gen.arrays import Floats, Ints, number_distinct
+from fst_gen.arrays import number_distinct
 from fst_gen.authors.base import SentenceAuthor
 from fst_gen.errors import FstGenError, naming
 from fst_gen.labels import BOUNDARY, EPSILON, RESERVED
-from fst_gen.machine.acceptor import ArrayAcceptor
 from fst_gen.machine.backoff import END, SPECIAL_WORDS, BackoffModel
+from fst_gen.machine.counter import with_a_word
 from fst_gen.machine.failure import without_failure_arcs
 from fst_gen.machine.fstfile import PlainFst
 from fst_gen.machine.lattice import Lattice
 from fst_gen.machine.openfst import to_lattice
-from fst_gen.machine.product import composed
 from fst_gen.repertoire import Repertoire
 from fst_gen.repertoire.printed import Alphabet, characters_of
 from fst_gen.repertoire.relabelling import Relabeller
@@ -25,7 +24,7 @@ from fst_gen.text.vocabulary import Vocabulary
 
 def import_fst(fst: PlainFst, name: str) -> SentenceAuthor:
     """Each output symbol is a token, a final state ends the sentence, and a weight is −ln p."""
-    if model := BackoffModel.of_fst(fst):
+    if model := BackoffModel.of_fst(fst, least_states=1):
         return import_backoff(model, name)
     with naming(name):
         if fst.symbols is None and fst.input_symbols is not None:
@@ -40,8 +39,9 @@ def import_backoff(model: BackoffModel, name: str) -> SentenceAuthor:
     """The model's sentences with their exact odds, but for those with `<unk>` or with no word."""
     vocabulary = _vocabulary(model.words[len(SPECIAL_WORDS) :], "natural")
     labels = np.append([-1] * len(SPECIAL_WORDS), np.arange(len(RESERVED), len(vocabulary)))
+    labels[[word == "<UNK>" for word in model.words]] = -1
     labels[END] = BOUNDARY
-    lattice = _with_a_word(without_failure_arcs(model, labels, vocabulary.steps), vocabulary)
+    lattice = with_a_word(without_failure_arcs(model, labels, vocabulary.steps), vocabulary.steps)
     with naming(name):
         if not lattice.arcs:
             raise FstGenError("The model has no sentence: it never gives </s> after a word.")
@@ -82,19 +82,4 @@ def _of_characters(fst: PlainFst) -> tuple[Vocabulary, Lattice]:
     relabeller = Relabeller(Vocabulary.of([], "lines"), {})
     pieces = [Piece(text, place=WHITE_SPACE * text.isspace()) for text in texts]
     lattice = in_words(replace(fst, label=label[1:]), pieces, relabeller)
-    return relabeller.vocabulary(), _with_a_word(lattice, relabeller.vocabulary())
-
-
-def _with_a_word(lattice: Lattice, vocabulary: Vocabulary) -> Lattice:
-    return composed(lattice, _SaysAWord(vocabulary.steps)).lattice
-
-
-class _SaysAWord(ArrayAcceptor):
-    def __init__(self, label_steps: Ints) -> None:
-        self._is_word = label_steps > 0
-
-    def advance(self, memory: Ints, symbols: Ints) -> tuple[Ints, Floats]:
-        return memory | self._is_word[symbols], np.zeros(len(memory))
-
-    def final_costs(self, memory: Ints) -> Floats:
-        return np.where(memory, 0, np.inf)
+    return relabeller.vocabulary(), with_a_word(lattice, relabeller.vocabulary().steps)

@@ -69,22 +69,28 @@ class BackoffModel(ArrayAcceptor, Storable):
         return cls.of_grams(**fields) if "orders" in fields else cls(**fields)  # format 1, or later
 
     @classmethod
-    def of_fst(cls, fst: PlainFst) -> "BackoffModel | None":
+    def of_fst(cls, fst: PlainFst, *, least_states: int = 2) -> "BackoffModel | None":
         """The model in an OpenGrm FST. None unless its epsilons can only be meant as failure arcs.
 
         They are if all states but one have exactly one, and each state's weights then sum to 1.
+        A unigram model has one state, and so looks like any other acceptor.
         """
         fails, states = fst.label == EPSILON, len(fst.final_cost)
         failing, failed_to = fst.source[fails], fst.target[fails]
         roots = np.flatnonzero(np.bincount(failing, minlength=states) != 1)
-        if fst.symbols is None or fst.is_transducer or not len(failing) == states - 1 > 0:
+        if (
+            fst.symbols is None
+            or fst.is_transducer
+            or not len(failing) == states - 1 >= least_states - 1
+        ):
             return None
         if len(roots) != 1 or backward_layers(failing, failed_to, states) is None:
             return None
         if (model := cls._of_failure_arcs(fst, fst.symbols, int(roots[0]))) is None:
             return None
         # Rounding spoils a few states of a model by Katz's method.
-        return model if np.mean(abs(model._sums() - 1) < 0.01) > 0.98 else None
+        sums = model._sums() if states > 1 else np.exp(-np.append(fst.cost, fst.final_cost)).sum()
+        return model if np.mean(abs(sums - 1) < 0.01) > 0.98 else None
 
     @classmethod
     def _of_failure_arcs(

@@ -5,6 +5,8 @@ import numpy as np
 from fst_gen.arrays import Floats, Ints
 from fst_gen.labels import BOUNDARY
 from fst_gen.machine.acceptor import ArrayAcceptor
+from fst_gen.machine.lattice import Lattice
+from fst_gen.machine.product import composed
 
 
 class LengthCounter(ArrayAcceptor):
@@ -29,3 +31,8 @@ class LengthCounter(ArrayAcceptor):
 
     def final_costs(self, memory: Ints) -> Floats:
         return np.zeros(len(memory)) if self._by_sentence else self._costs[memory]
+
+
+def with_a_word(lattice: Lattice, label_steps: Ints) -> Lattice:
+    """Only the paths in which no sentence has a length of 0."""
+    return composed(lattice, LengthCounter(label_steps, np.array([np.inf, 0]))).lattice

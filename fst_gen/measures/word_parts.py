@@ -8,7 +8,7 @@ import regex
 
 from fst_gen.labels import BOUNDARY
 from fst_gen.machine.acceptor import Acceptor
-from fst_gen.text.tokens import Tokenizer, fold, folded_tokens, is_word
+from fst_gen.text.tokens import Tokenizer, clean, folded_tokens, is_word
 from fst_gen.text.vocabulary import Vocabulary
 
 Phrase = tuple[str, ...]
@@ -50,9 +50,9 @@ class SpelledAvoider(Acceptor[frozenset[str]]):
     """The same for an author whose tokens are letters. It remembers the phrases that have begun."""
 
     def __init__(self, phrases: Iterable[str], vocabulary: Vocabulary) -> None:
-        self._letters = ["".join(pieces) for pieces in vocabulary.pieces]
+        self._letters = list(map(_folded, vocabulary.tokens))
         self._letters[BOUNDARY] = "\n"
-        self._phrases = {re.sub(r"\*+", "*", fold(" ".join(p.split()))) for p in phrases}
+        self._phrases = {re.sub(r"\*+", "*", _folded(" ".join(clean(p).split()))) for p in phrases}
         self._prefixes = {p[:end] for p in self._phrases for end in range(len(p) + 1)}
         self.start = self._with_stars({""})
 
@@ -70,3 +70,7 @@ class SpelledAvoider(Acceptor[frozenset[str]]):
 
     def _with_stars(self, begun: set[str]) -> frozenset[str]:
         return frozenset((begun | {prefix + "*" for prefix in begun}) & self._prefixes)
+
+
+def _folded(text: str) -> str:
+    return text.casefold().replace("’", "'").translate(_HYPHENS)

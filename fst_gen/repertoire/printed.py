@@ -44,13 +44,18 @@ class Alphabet:
         token = self.symbols[label].replace(VISIBLE_SPACE, " ") if label else ""
         return b"" if token in ("<s>", "</s>") else token.encode()
 
+    def spelled(self, text: str) -> str:
+        """The characters that stand for a text."""
+        return text
+
     def spelling(self, repertoire: Repertoire, used: Ints) -> Ragged:
         """Rows 2n and 2n + 1: the labels that spell label n, bare and after a space.
 
         `</s>` is spelled only for a machine that has it among the labels `used` on its arcs.
         """
         if self.symbols is None:
-            texts = (space + token for token in repertoire.vocabulary.tokens for space in ("", " "))
+            tokens = map(self.spelled, repertoire.vocabulary.tokens)
+            texts = (space + token for token in tokens for space in ("", " "))
             is_byte = self.token_type == "byte"
             return Ragged.of([text.encode() if is_byte else list(map(ord, text)) for text in texts])
         key_of = {as_symbol(symbol): key for key, symbol in self.symbols.items() if key}
@@ -71,6 +76,10 @@ def with_token_type(fst: PlainFst, token_type: Any) -> tuple[PlainFst, str | Non
 
 def characters_of(fst: PlainFst) -> Alphabet:
     """Bytes, unless the machine's labels cannot be UTF-8: then they are code points."""
+    differs = fst.input_side().label != fst.label
+    changed = np.append(fst.input_side().label[differs], fst.label[differs])
+    if (changed >= 0xC0).any() and not ((changed >= 0x80) & (changed < 0xC0)).any():
+        return Alphabet("utf8")  # as bytes, it would change the first of a letter's and no other
     for label in (fst.input_side().label, fst.label):
         follows = ((label >= 0x80) & (label < 0xC0)) | (label == EPSILON)
         may_follow = np.bincount(fst.source[follows], minlength=len(fst.final_cost)) > 0

@@ -137,5 +137,5 @@ class _Gatherer(Acceptor[_Gathered]):
         if place == WHITE_SPACE:
             return not (len(before) == 1 and original.startswith(text))  # inside a token
         shown = text.decode(errors="replace")
-        is_whole = bool(shown.strip()) and "\ufffd" not in shown
+        is_whole = bool(shown[-1:].strip()) and "\ufffd" not in shown
         return is_whole and (len(before) >= _MOST_JOINED or self._relabeller.ends_word(shown))

@@ -133,6 +133,8 @@ class OnlyWords(FiniteStateReviewer):
 
     def acceptor(self, author: Repertoire) -> "_LabelFilter":
         tokenizer = author.vocabulary.tokenizer
+        if tokenizer == "letters" and any(folded_tokens(w, tokenizer)[1:] for w in self.words):
+            raise FstGenError("--vocabulary: under --tokenizer letters, list one letter a line.")
         known = {token for word in self.words for token in folded_tokens(word, tokenizer)}
         unknown = (set(tokens) - known for tokens in author.vocabulary.pieces)
         return _LabelFilter(np.array([not any(map(is_word, tokens)) for tokens in unknown]))

@@ -118,7 +118,7 @@ class MaxCopy(LazyConstraint):
         if author.source is None:
             raise FstGenError(
                 f"{self}: {author.name} has no source text to copy from. Drop the option or, "
-                "if it is a saved n-gram author, compile it again with --keep-source."
+                "if it is a saved n-gram model, compile and compose it with --keep-source."
             )
         return _CopyWatcher(author.vocabulary, author.source, self.limit)
 

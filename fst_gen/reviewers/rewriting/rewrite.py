@@ -10,10 +10,10 @@ from fst_gen.machine.fstfile import PlainFst
 from fst_gen.options import Settings
 from fst_gen.repertoire import Repertoire
 from fst_gen.repertoire.machine_files import is_machine_file, open_machine
-from fst_gen.repertoire.printed import Alphabet, alphabets, with_token_type
+from fst_gen.repertoire.printed import alphabets, with_token_type
 from fst_gen.reviewers.kinds.base import Reviewer, Rewriter
 from fst_gen.reviewers.rewriting.cascade import cascade
-from fst_gen.reviewers.rewriting.rules import compile_rules, parse_rules, within
+from fst_gen.reviewers.rewriting.rules import compile_rules, parse_rules
 from fst_gen.reviewers.rewriting.transduce import transduced
 from fst_gen.storable import Opened
 from fst_gen.text.files import PathLike, read_text
@@ -69,13 +69,14 @@ class Rewrite(Rewriter, Opened):
         ]
 
     def rewrite(self, repertoire: Repertoire) -> Repertoire:
-        if isinstance(self.machine, str):
-            rules = within(parse_rules(self.machine, self.name), repertoire.vocabulary)
-            fst = compile_rules(rules, set(" ".join(repertoire.vocabulary.tokens)))
-            sides: Sequence[Alphabet] = [Alphabet("utf8")] * 2
-        with naming(self.name):
-            if not isinstance(self.machine, str):
+        if isinstance(self.machine, PlainFst):
+            with naming(self.name):
                 fst, sides = self.machine, alphabets(self.machine, self.token_type, repertoire)
+        else:
+            rules = parse_rules(self.machine, self.name)
+            fst, alphabet = compile_rules(rules, repertoire.vocabulary)
+            sides = [alphabet] * 2
+        with naming(self.name):
             return transduced(repertoire, fst, sides, self.name)
 
     def then(self, following: Rewriter) -> list[Rewriter]:

@@ -17,7 +17,8 @@ import numpy as np
 
 from fst_gen.errors import FstGenError
 from fst_gen.machine.fstfile import PlainFst
-from fst_gen.text.tokens import clean, folded_tokens, is_word, usual_spacing
+from fst_gen.repertoire.printed import Alphabet
+from fst_gen.text.tokens import WORD, clean, folded_tokens, is_word, usual_spacing
 from fst_gen.text.vocabulary import Vocabulary
 
 MAX_RULES = 20_000
@@ -32,6 +33,24 @@ Wordings = dict[str, float]
 # the two others: whether a hyphen or an apostrophe ends the word depends on what follows it.
 _WORD_END, _AFTER_JOINER, _MATCHED = "\0", "\1", ""
 _JOINERS = "'’-‐‑"
+_INNER_MARK, _PRIVATE = re.compile(r"[!-&(-,./:-@\[-`{-~]"), 0x10FF00
+
+
+class InWholeWords(Alphabet):
+    """Code points, but a mark inside a number, a link or a handle has a private one: a letter's."""
+
+    def __init__(self) -> None:
+        super().__init__("utf8")
+
+    def spelled(self, text: str) -> str:
+        return WORD.sub(lambda word: _INNER_MARK.sub(_as_letter, word[0]), text)
+
+    def piece(self, label: int) -> bytes:
+        return super().piece(label - _PRIVATE if 0 < label - _PRIVATE < 128 else label)
+
+
+def _as_letter(mark: re.Match[str]) -> str:
+    return chr(_PRIVATE + ord(mark[0]))
 
 
 def parse_rules(text: str, source: str) -> dict[str, Wordings]:
@@ -106,7 +125,8 @@ def _changed(wordings: Wordings, change: Callable[..., str]) -> Wordings:
 
 def _is_letter(char: str) -> bool:
     """Whether it is part of a longer word. In a script with no spaces, no character is."""
-    return (char.isalnum() and bool(usual_spacing(char))) or unicodedata.category(char)[0] == "M"
+    is_spaced_letter = char.isalnum() and bool(usual_spacing(char))
+    return is_spaced_letter or unicodedata.category(char)[0] == "M" or ord(char) > _PRIVATE
 
 
 def _with_deletions(rules: dict[str, Wordings], letters: Iterable[str]) -> dict[str, Wordings]:
@@ -148,8 +168,14 @@ def _matching(rest: str, char: str) -> str | None:
     return _AFTER_JOINER if rest == _WORD_END and char in _JOINERS else _MATCHED
 
 
-def compile_rules(rules: dict[str, Wordings], characters: set[str]) -> PlainFst:
-    """The transducer on code points, for texts that have only these characters."""
+def compile_rules(rules: dict[str, Wordings], vocabulary: Vocabulary) -> tuple[PlainFst, Alphabet]:
+    """The transducer for the texts of one vocabulary, and its alphabet."""
+    alphabet = InWholeWords() if vocabulary.tokenizer in ("natural", "lines") else Alphabet("utf8")
+    characters = set(alphabet.spelled(" ".join(vocabulary.tokens)))
+    rules = {
+        alphabet.spelled(old := pattern.rstrip(_WORD_END)) + pattern[len(old) :]: wordings
+        for pattern, wordings in _within(rules, vocabulary).items()
+    }
     rules = _with_deletions(rules, sorted(characters))
     by_first: dict[str, list[str]] = {char: [] for char in sorted(characters)}
     for pattern in rules:
@@ -191,7 +217,7 @@ def compile_rules(rules: dict[str, Wordings], characters: set[str]) -> PlainFst:
     final_cost[[numbers[state] for state in states if ends.isdisjoint(state.unwanted)]] = 0
     table = np.array(sorted(arcs)).reshape(-1, 5)
     source, read, written, target = table[:, :4].astype(np.int64).T
-    return PlainFst(0, final_cost, source, written, target, table[:, 4], input_label=read)
+    return PlainFst(0, final_cost, source, written, target, table[:, 4], input_label=read), alphabet
 
 
 def _applied(state: _State, pattern: str, rivals: list[str]) -> _State | None:
@@ -209,7 +235,7 @@ def _applied(state: _State, pattern: str, rivals: list[str]) -> _State | None:
     return _State(state.unwanted.union(longer), pattern[len(old) :], state.in_word)
 
 
-def within(rules: dict[str, Wordings], vocabulary: Vocabulary) -> dict[str, Wordings]:
+def _within(rules: dict[str, Wordings], vocabulary: Vocabulary) -> dict[str, Wordings]:
     """Only the rules whose words an author has. Of a long list, that is as a rule a small part."""
 
     def may_match(pattern: str) -> bool:

@@ -10,6 +10,7 @@ from fst_gen.arrays import Ints, Ragged, number_distinct, owners
 from fst_gen.errors import FstGenError, TooLargeError
 from fst_gen.labels import EPSILON
 from fst_gen.machine.acceptor import Scaled
+from fst_gen.machine.counter import with_a_word
 from fst_gen.machine.fstfile import PlainFst
 from fst_gen.machine.lattice import Lattice, backward_layers
 from fst_gen.machine.openfst import from_pynini, to_pynini, unfolded
@@ -59,7 +60,14 @@ def transduced(
     relabeller = Relabeller(repertoire.vocabulary, repertoire.spans)
     made = [pieces.of(*divmod(pair, 2**32)) for pair in pairs[1:].tolist()]
     lattice = in_words(replace(result, label=label[1:]), made, relabeller, starts)
-    return repertoire.reworded(relabeller.vocabulary(), lattice, relabeller.spans)
+    vocabulary = relabeller.vocabulary()
+    if not repertoire.holds_documents:
+        lattice = with_a_word(lattice, vocabulary.steps)
+        if not lattice.arcs:
+            raise FstGenError(
+                f"It leaves no word in any sentence of {repertoire.name}. Delete less."
+            )
+    return repertoire.reworded(vocabulary, lattice, relabeller.spans)
 
 
 def _check_size(repertoire: Repertoire) -> None:
