@@ -11,7 +11,7 @@ import pickle
 import random
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pynini
 import pytest
@@ -183,6 +183,11 @@ def ranker(rng, case):
     return made, lambda t: math.exp(-sum(made.cost([*words, "."]) for words in sentences_of(t)))
 
 
+def ranker_of_whole_texts(rng, case):
+    made = replace(ranker(rng, case)[0], whole_documents=True)
+    return made, lambda text: math.exp(-made.cost(text.lower().replace(".", " .").split()))
+
+
 def openfst_acceptor(rng, case):
     """Not deterministic: one word has a second path, by way of an epsilon."""
     word, boost = rng.choice(WORDS), rng.uniform(0.1, 0.5)
@@ -198,7 +203,7 @@ def openfst_acceptor(rng, case):
 
 WEIGHERS = [
     *(contains, starts_with, ends_with, ban, only_words, length, max_chars, max_copy),
-    *(max_repeat, ranker, openfst_acceptor, byte_acceptor),
+    *(max_repeat, ranker, ranker_of_whole_texts, openfst_acceptor, byte_acceptor),
 ]
 
 

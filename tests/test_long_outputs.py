@@ -1,12 +1,14 @@
 """What shows only in a long text: the rarest lengths, the seams of batches, the last ledger."""
 
 import numpy as np
+import pytest
 from conftest import FLOWING, TERSE
 from oracles import assert_follows
 
 import fst_gen
 from fst_gen import Distinct, MeanLength, Rate, compose
 from fst_gen.decoding import writer
+from fst_gen.reviewers.length import LengthHistogram
 
 
 def test_lengths_beyond_the_table_have_their_share():
@@ -30,3 +32,11 @@ def test_a_long_text_ends_as_near_its_rate_as_a_short_one():
         finding = next(found for found in model.review(text) if found.name == "and")
         misses.append((finding.achieved - 40) * text.passage.word_counts.sum() / 1000)
     assert np.abs(misses).mean() < 3
+
+
+def test_batches_share_one_quota(monkeypatch):
+    monkeypatch.setattr(writer, "_BATCH_TEXTS", 20)
+    author = fst_gen.compile_author(text="a a a a a", order=2, tokenizer="lines")
+    model = compose(author, LengthHistogram([0, 21, 19]))
+    for seed in range(5):
+        assert model.sample(8000, seed=seed).lines.count("a") == pytest.approx(4200, abs=3)

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 from conftest import FLOWING, TERSE
+from oracles import fst_sentences
 
 import fst_gen
 from fst_gen import Distinct, MaxChars, MeanLength, Rate, compose
@@ -70,6 +71,8 @@ def test_a_length_that_the_norm_never_has_is_a_last_resort():
     author = alternatives(["A b c d.", "A b c d e f g h i j k l."], ["A b.", "A b c."])
     norm = fst_gen.compile_reviewer(text="A b c d. A b c d e f.")
     assert set(compose(author, norm).sample(50, seed=1).lines) == {"A b c d. A b c."}
+    weights = sorted(fst_sentences(compose(author, norm).to_fst(), 99).values())
+    assert weights == [0, 0, 0, pytest.approx(1)]
 
 
 @pytest.mark.parametrize(("lam", "reviewers"), [(0, [fst_gen.Length(3, 9)]), (0.5, [MaxChars(60)])])
