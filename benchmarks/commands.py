@@ -18,9 +18,9 @@ def rows(corpora, scratch):
     def commands(text):
         make = "make", "-f", _MAKEFILE, f"AUTHOR={text}", f"LIKE={lamb}", f"OUT={scratch}"
         return {
-            "compile author": (FST_GEN, "compile", "author", text, "-o", author),
+            "compile author": (FST_GEN, "compile", "author", text, "--keep-source", "-o", author),
             "compile reviewer": (FST_GEN, "compile", "reviewer", text, "-o", out),
-            "compose": (FST_GEN, "compose", author, "--like", lamb, "-o", model),
+            "compose": (FST_GEN, "compose", author, "--like", lamb, "--keep-source", "-o", model),
             "generate, composed": (FST_GEN, "generate", model),
             "generate --words 100000": (FST_GEN, "generate", model, "--words", 100_000),
             "generate --decode best": (FST_GEN, "generate", model, "--decode", "best", "-n", 10),

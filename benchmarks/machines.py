@@ -22,7 +22,9 @@ def rows(corpora, scratch):
     best, _ = command(*generate, "--decode", "best", "-n", 200)
     yield Row("200 best sentences under a norm", best, "s", at_most=5)
 
-    words = Counter(filter(str.isalpha, twain.read_text("utf-8").split())).most_common(150)[100:]
+    # A sentence that lost its capital would not be found again when the text is measured.
+    small = (word for word in twain.read_text("utf-8").split() if word.isalpha() and word.islower())
+    words = Counter(small).most_common(150)[100:]
     changes = pynini.string_map((word, f"{word[::-1]} too") for word, _ in words)
     pynini.cdrewrite(changes, "", "", pynini.closure(byte.BYTE)).write(scratch / "50.fst")
     rewrite = "--rewrite", scratch / "50.fst", "-n", 20_000, "--seed", 1, "-o", scratch / "r.txt"
