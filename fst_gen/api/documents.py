@@ -12,9 +12,9 @@ from fst_gen.authors.grammar.checks import fields_read, unused_rules
 from fst_gen.authors.grammar.syntax import Grammar
 from fst_gen.decoding.blocks import in_blocks
 from fst_gen.errors import FstGenError
-from fst_gen.machine.arpa import is_arpa, parse_arpa
+from fst_gen.machine.arpa import parse_arpa
 from fst_gen.machine.backoff import BackoffModel
-from fst_gen.repertoire.machine_files import is_arpa_file, is_machine_file, open_machine
+from fst_gen.repertoire.machine_files import is_arpa, is_arpa_file, is_machine_file, open_machine
 from fst_gen.reviewers.fluency.learning import TEXT_FIELD, learn_from_records, learn_from_text
 from fst_gen.reviewers.fluency.ranker import Ranker
 from fst_gen.text.corpus import Reading, Source, read_source, tokenize_sources

@@ -14,7 +14,6 @@ from fst_gen.api.model import Model, compose
 from fst_gen.authors.base import Author
 from fst_gen.decoding.tally import Tally
 from fst_gen.errors import FstGenError
-from fst_gen.measures.lexicons import read_lexicons
 from fst_gen.options import MAY_NAME_FILES, NEEDS, REVIEWER_OF, Run, Settings, named_values
 from fst_gen.progress import progress
 from fst_gen.repertoire.machine_files import file_and_member
@@ -24,6 +23,7 @@ from fst_gen.reviewers.norms import Norms, style_names
 from fst_gen.text.corpus import Reading
 from fst_gen.text.files import PathLike, read_text, suffix_of
 from fst_gen.text.output import Format, Text
+from fst_gen.text.word_lists import read_lexicons
 
 
 def build(source: PathLike, settings: Settings) -> Model:

@@ -15,7 +15,6 @@ from fst_gen.api.compile import (
 from fst_gen.api.settings import input_files, reading_of
 from fst_gen.errors import FstGenError
 from fst_gen.measures.diversity import BIN_SIZE
-from fst_gen.measures.lexicons import read_lexicons
 from fst_gen.measures.overlap import Copying
 from fst_gen.measures.phrases import has_chunker
 from fst_gen.measures.stats import Stats, measure
@@ -27,6 +26,7 @@ from fst_gen.text.files import PathLike
 from fst_gen.text.output import Text
 from fst_gen.text.passage import Passage
 from fst_gen.text.tokens import Tokenizer, check_tokenizer
+from fst_gen.text.word_lists import read_lexicons
 
 
 @dataclass(frozen=True)

@@ -20,10 +20,6 @@ _Entries = dict[tuple[str, ...], tuple[float, float]]
 """For each n-gram, its log10 probability and back-off weight."""
 
 
-def is_arpa(text: str) -> bool:
-    return _DATA.search(text[:10_000]) is not None
-
-
 def parse_arpa(text: str, source: str) -> BackoffModel:
     """The model in an ARPA file. With no <unk>, a new word is 1/10 as likely as the rarest."""
     if variant := re.match(r"\s*([iq]ARPA)\b", text):

@@ -1,7 +1,7 @@
 """Distributions of sentence length, and the models that the paper suggests for them."""
 
 import math
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -121,3 +121,15 @@ def _negative_binomial(extra: Array, mean: float, variance: float) -> Floats:
     size = mean * success / (1 - success)
     log_ratios = np.log((extra[:-1] + size) / (extra[:-1] + 1) * (1 - success))
     return np.asarray(np.exp(size * math.log(success) + np.append(0, np.cumsum(log_ratios))))
+
+
+def length_figures(histogram: Array) -> dict[str, Any]:
+    """The fields of `Stats` that follow from a histogram of sentence lengths."""
+    mean, variance = moments(histogram)
+    return {
+        "lengths": histogram.tolist(),
+        "mean_length": mean,
+        "length_variance": variance,
+        "binomial_variance": binomial_variance(mean),
+        "length_misfits": misfits(histogram) if mean < MAX_LENGTH else None,
+    }

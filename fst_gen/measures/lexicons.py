@@ -5,20 +5,11 @@ from functools import cache
 from pathlib import Path
 
 from fst_gen.measures.matching import occurrences
-from fst_gen.options import Settings, named_values
 from fst_gen.text.passage import Passage
 from fst_gen.text.word_lists import read_word_list
 
 _FOLDER = Path(__file__).parent.parent / "data" / "lexicons"
 CLOSED_CLASS = "closed-class"
-
-
-def read_lexicons(settings: Settings) -> dict[str, list[str]]:
-    paths = named_values("--lexicon", settings.lexicon)
-    return {
-        name: read_word_list(path, settings.encoding, with_commas=True)
-        for name, path in paths.items()
-    }
 
 
 def rate_names() -> list[str]:

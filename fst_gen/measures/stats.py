@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fst_gen.arrays import Array, Ints
+from fst_gen.arrays import Ints
 from fst_gen.measures import diversity, lengths, overlap
 from fst_gen.measures.lexicons import built_in, rate_names, rate_per_thousand
 from fst_gen.measures.phrases import phrase_histogram
@@ -105,7 +105,7 @@ def measure(
     types = diversity.types_per_bin(tokens, bin_size)
     has_words = words and passage.vocabulary.tokenizer != "letters"
     figures = {
-        **length_figures(np.bincount(passage.sentence_lengths)),
+        **lengths.length_figures(np.bincount(passage.sentence_lengths)),
         **_gap_figures(tokens, list(passage.vocabulary.fold_index), per_word),
         **(phrase_figures(phrase_histogram(passage)) if phrases else {}),
         "ttr": diversity.type_token_ratio(types),
@@ -130,18 +130,6 @@ def measure(
         sample=excerpt(passage),
         **figures,
     )
-
-
-def length_figures(histogram: Array) -> dict[str, Any]:
-    """The fields of `Stats` that follow from a histogram of sentence lengths."""
-    mean, variance = lengths.moments(histogram)
-    return {
-        "lengths": histogram.tolist(),
-        "mean_length": mean,
-        "length_variance": variance,
-        "binomial_variance": lengths.binomial_variance(mean),
-        "length_misfits": lengths.misfits(histogram) if mean < lengths.MAX_LENGTH else None,
-    }
 
 
 def phrase_figures(counts: Sequence[float]) -> dict[str, Any]:

@@ -1,16 +1,17 @@
 """Opening the machines that users bring: OpenFst files, members of archives, and ARPA files."""
 
-import gzip
 import os
+import re
 import zlib
 from contextlib import suppress
 from pathlib import Path
 
 from fst_gen.errors import FstGenError, did_you_mean
-from fst_gen.machine.arpa import is_arpa
 from fst_gen.machine.fstfile import FAR_MAGICS, PlainFst, far_members, unpack
 from fst_gen.machine.openfst import from_pynini, is_fst
-from fst_gen.text.files import FST_MAGIC, PathLike, explaining, peek, read_bytes
+from fst_gen.text.files import FST_MAGIC, PathLike, peek, read_bytes, suffix_of, unix_lines
+
+_ARPA_PREAMBLE = 10_000  # the most characters before the data
 
 
 def file_and_member(name: PathLike) -> tuple[str, str | None]:
@@ -28,22 +29,17 @@ def is_machine_file(name: PathLike) -> bool:
     )
 
 
+def is_arpa(text: str) -> bool:
+    return re.search(r"(?m)^[ \t]*\\data\\[ \t]*$", text[:_ARPA_PREAMBLE]) is not None
+
+
 def is_arpa_file(path: PathLike) -> bool:
     """By its name, or by how it begins, plain or gzipped."""
-    if os.fspath(path).lower().removesuffix(".gz").endswith(".arpa"):
-        return True
-    if not (start := peek(path)):
-        return False
-    opened = gzip.open if start.startswith(b"\x1f\x8b") else open
-    with (
-        explaining(path, "read"),
-        suppress(gzip.BadGzipFile, EOFError, zlib.error),
-        opened(path, "rb") as file,
-    ):
-        start = file.read(10_000)
-    return is_arpa(
-        start.replace(b"\0", b"").replace(b"\r", b"\n").decode(errors="ignore").lstrip("\ufeff")
-    )
+    start = peek(path, _ARPA_PREAMBLE)
+    with suppress(zlib.error):
+        start = zlib.decompressobj(wbits=31).decompress(start, _ARPA_PREAMBLE)
+    text = unix_lines(start.replace(b"\0", b"").decode("utf-8-sig", errors="ignore"))
+    return suffix_of(path) == ".arpa" or is_arpa(text)
 
 
 def open_machine(source: object) -> tuple[str, PlainFst]:

@@ -17,13 +17,13 @@ from fst_gen.machine.table import Table
 from fst_gen.measures.lengths import (
     MAX_LENGTH,
     LengthModel,
+    length_figures,
     list_lengths,
     moments,
     padded,
     smoothed,
     with_moments,
 )
-from fst_gen.measures.stats import length_figures
 from fst_gen.options import Settings
 from fst_gen.repertoire import Repertoire
 from fst_gen.reviewers.kinds.base import LengthConstraint, Reviewer, length_costs

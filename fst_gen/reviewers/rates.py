@@ -6,7 +6,7 @@ from typing import Any
 
 from fst_gen.arrays import Floats
 from fst_gen.errors import FstGenError, did_you_mean
-from fst_gen.measures.lexicons import built_in, rate_names, rate_per_thousand, read_lexicons
+from fst_gen.measures.lexicons import built_in, rate_names, rate_per_thousand
 from fst_gen.measures.matching import occurrences
 from fst_gen.options import Settings, named_values
 from fst_gen.reviewers.constraints import PhraseConstraint
@@ -14,6 +14,7 @@ from fst_gen.reviewers.kinds.base import Reviewer
 from fst_gen.reviewers.kinds.features import Context, FeatureReviewer
 from fst_gen.reviewers.norms_file import Measurement
 from fst_gen.text.passage import Passage
+from fst_gen.text.word_lists import read_lexicons
 from fst_gen.validation import checked
 
 _MIN_WORDS = 200

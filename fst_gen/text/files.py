@@ -83,13 +83,13 @@ def check_size(name: PathLike, size: int) -> None:
         )
 
 
-def peek(path: PathLike) -> bytes:
+def peek(path: PathLike, size: int = 128) -> bytes:
     """The first bytes of a regular file. Nothing for a pipe, which peeking would consume."""
     with explaining(path, "read"):
         if not Path(path).is_file():
             return b""
         with Path(path).open("rb") as file:
-            return file.read(128)
+            return file.read(size)
 
 
 def read_unpacked(path: PathLike) -> bytes:

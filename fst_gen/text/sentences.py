@@ -22,6 +22,7 @@ PARAGRAPH_END = re.compile(r"\n\s*\n")
 # Chinese and Japanese are printed without spaces, so one beside a Latin word is a mark of its own.
 TYPED_SPACE = "\x07"
 _UNSPACED = "[ぁ-鿿]"
+_NOT_UNSPACED_BYTES = bytes([*range(0xE3), *range(0xEA, 0x100)])  # the others start those in UTF-8
 # Compiled on use: wide ranges take milliseconds.
 _BESIDE_UNSPACED = rf" (?:(?={_UNSPACED})(?<=[A-Za-z0-9_/>] )|(?<={_UNSPACED} )(?=[A-Za-z0-9@#<]))"
 _CLOSERS = r"""(?:["'”“’«)\]}_*」』）]|[ ]?»(?=[ ]))*"""
@@ -42,7 +43,7 @@ class Sentences(NamedTuple):
 def split_sentences(text: str, forms: Forms, *, by_line: bool) -> Sentences:
     spaced_break = f" {BREAK} "
     text = text.replace("\n", spaced_break) if by_line else PARAGRAPH_END.sub(spaced_break, text)
-    if not text.isascii() and re.search(_UNSPACED, text):
+    if not text.isascii() and text.encode(errors="replace").translate(None, _NOT_UNSPACED_BYTES):
         text = re.sub(_BESIDE_UNSPACED, TYPED_SPACE, text)
     chunks = Chunks.of(f"{spaced_break}{text}{spaced_break}")
     labels = chunks.expand(_pieces, forms)

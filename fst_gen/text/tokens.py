@@ -56,6 +56,7 @@ _UNSPACED_WORD = regex.compile(_UNSPACED)
 _PAIRED_MARKS = str.maketrans("", "", "\"'“”„‘’«»()[]{}「」『』（）_ ")
 _CONTROLS = re.compile(r"[\0-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u202a-\u202e\ufeff]")
 _ASCII_CONTROLS = bytes(code for code in range(128) if _CONTROLS.match(chr(code)))
+_PRINTABLE_ASCII = bytes(code for code in range(128) if code not in _ASCII_CONTROLS)
 _COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
@@ -72,7 +73,11 @@ def clean(text: str) -> str:
         text = _COLOUR_CODES.sub("", text)
     if text.isascii():  # several times quicker
         return text.encode().translate(None, _ASCII_CONTROLS).decode()
-    return unicodedata.normalize("NFC", _CONTROLS.sub("", text))
+    # Bytes are sifted several times as fast as characters are searched.
+    unusual = text.encode(errors="replace").translate(None, _PRINTABLE_ASCII).decode()
+    return unicodedata.normalize(
+        "NFC", _CONTROLS.sub("", text) if _CONTROLS.search(unusual) else text
+    )
 
 
 def unit_of_length(tokenizer: Tokenizer) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fst_gen.errors import FstGenError
+from fst_gen.options import Settings, named_values
 from fst_gen.text.files import PathLike, read_text
 
 MAX_ENTRIES = 1_000_000
@@ -98,3 +99,11 @@ def names_word_list(ban: str, folder: PathLike = "") -> bool:
             f"For the file, write ./{ban}; for the word, write '{ban} ' with a space after it."
         )
     return True
+
+
+def read_lexicons(settings: Settings) -> dict[str, list[str]]:
+    paths = named_values("--lexicon", settings.lexicon)
+    return {
+        name: read_word_list(path, settings.encoding, with_commas=True)
+        for name, path in paths.items()
+    }
