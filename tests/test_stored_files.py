@@ -13,8 +13,10 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import pynini
 import pytest
 from conftest import TERSE
+from pynini.lib import byte
 
 import fst_gen
 from fst_gen.batch.jobs import read_jobs
@@ -22,22 +24,26 @@ from fst_gen.batch.jobs import read_jobs
 STORED = Path(__file__).parent / "stored"
 SENTENCES = {"The cat sat.", "The dog ran off."}
 TEXT = " ".join(sorted(SENTENCES))
-MACHINES = ["v1.author", "v1.model", "v1-grammar.model", "v1.fst"]
+MACHINES = ["v1.author", "v1.model", "v1-grammar.model", "v1.fst", "v2.model", "v2-grammar.model"]
+BYTES = pynini.closure(byte.BYTE)
 
 
 def make_stored_files():
-    author = fst_gen.compile_author(text=TEXT)
-    reviewer = fst_gen.compile_reviewer(TERSE)
+    """A file of each kind that the present format holds."""
+    author = fst_gen.compile_author(text=TEXT.replace("cat", "hen"))
     grammar = fst_gen.compile_grammar(
-        text="<s> = The {pet} sat. | The dog ran off.", data={"pet": "cat"}
+        text="<s> = The {pet} sat. | The dog ran off.", data={"pet": "hen"}
     )
-    author.save(STORED / "v1.author")
-    author.save(STORED / "v1.fst")
-    reviewer.save(STORED / "v1.reviewer")
-    fst_gen.compose(author, fst_gen.MeanLength(3.5), fst_gen.Ban(["cat ran"])).save(
-        STORED / "v1.model"
-    )
-    fst_gen.compose(grammar).save(STORED / "v1-grammar.model")
+    rules = fst_gen.Rewrite(text="hen -> cat")
+    machine = fst_gen.Rewrite(pynini.cdrewrite(pynini.cross("hen", "cat"), "", "", BYTES))
+    reviewers = fst_gen.FstReviewer(BYTES), fst_gen.MaxRepeat(1), fst_gen.Ban("dog* sat")
+    models = {
+        "v2.model": fst_gen.compose(author, rules, fst_gen.MeanLength(3.5), *reviewers),
+        "v2-grammar.model": fst_gen.compose(grammar, machine, fst_gen.MeanLength(3.5)),
+    }
+    for name, model in models.items():
+        model.save(STORED / name)
+    make_fitted_files("v2")
 
 
 def use(path):
@@ -47,38 +53,39 @@ def use(path):
     return set(fst_gen.compose(*parts, stored).sample(40, seed=1).lines)
 
 
-def make_fitted_files():
+def make_fitted_files(version):
     """Models that hold every kind of reviewer, and the work of fitting them."""
     author = fst_gen.compile_author(text=TERSE.read_text("utf-8")[:400], order=2)
     norms = fst_gen.compile_reviewer(TERSE)
     limits = fst_gen.MaxCopy(3), fst_gen.Length(2, 12)
     rates = fst_gen.Rate("list", 120, ["the"]), fst_gen.Rate("hedges", 0)
     model = fst_gen.compose(author, norms, *limits, *rates, match="length,diversity")
-    model.save(STORED / "fitted" / "v1.model")
+    model.save(STORED / "fitted" / f"{version}.model")
     examples = [{"tier": t, "text": f"{w} you."} for t, w in [("a", "Dear"), ("b", "Hi")] * 20]
     grammar = fst_gen.compile_grammar(
         text="<s> = (Dear | Hi) you. [Perhaps we] [can] meet.", data=[{"tier": "a"}, {"tier": "b"}]
     )
     ranked = fst_gen.compose(grammar, fst_gen.compile_ranker(data=examples))
-    ranked.save(STORED / "fitted" / "v1-ranked.model")
+    ranked.save(STORED / "fitted" / f"{version}-ranked.model")
     fst_gen.compose(
         grammar, fst_gen.MeanLength(2.4), fst_gen.Rate("hedges", 120), fst_gen.MaxChars(50)
-    ).save(STORED / "fitted" / "v1-grammar.model")
+    ).save(STORED / "fitted" / f"{version}-grammar.model")
 
 
-def test_fitted_models_from_the_first_version_keep_their_reviewers():
-    for name, targets in (("v1", {"list": 120, "hedges": 0}), ("v1-grammar", {"hedges": 120})):
-        model = fst_gen.load(STORED / "fitted" / f"{name}.model")
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_fitted_models_keep_their_reviewers(version):
+    for name, targets in (("", {"list": 120, "hedges": 0}), ("-grammar", {"hedges": 120})):
+        model = fst_gen.load(STORED / "fitted" / f"{version}{name}.model")
         text = model.sample(300, seed=1)
         achieved = {f.name: f.achieved for f in model.review(text) if f.name in targets}
         assert achieved == pytest.approx(targets, rel=0.05)
     assert text.passage.sentence_lengths.mean() == pytest.approx(2.4, rel=0.02)
-    ranked = fst_gen.load(STORED / "fitted" / "v1-ranked.model")
+    ranked = fst_gen.load(STORED / "fitted" / f"{version}-ranked.model")
     assert ranked.best(1).lines == ["Dear you. meet.", "Hi you. meet."]
 
 
 @pytest.mark.parametrize("name", MACHINES)
-def test_a_machine_from_the_first_version_still_works(name):
+def test_a_stored_machine_still_works(name):
     assert use(STORED / name) == SENTENCES
 
 
@@ -174,4 +181,3 @@ def test_fuzzed_files_give_a_result_or_an_error_within_caps_on_memory_and_time(t
 
 if __name__ == "__main__":
     make_stored_files()
-    make_fitted_files()
