@@ -141,7 +141,13 @@ REVIEWER_OF = {
     "max_repeat": "repeats.MaxRepeat",
     "distinct": "constraints.Distinct",
 }
-NEEDS = {"sd_length": "mean_length", "length_model": "like"}  # or it would have no effect
+NEEDS = {  # one of these, or it would have no effect
+    "sd_length": ["mean_length"],
+    "length_model": ["like"],
+    "bin_size": ["like", "ttr"],
+    "keep_closed_class": ["like"],
+    "token_type": ["rewrite", "reviewer"],
+}
 MAY_NAME_FILES = ("like", "ban", "vocabulary", "data", "rank_with", "rewrite", "reviewer")
 
 

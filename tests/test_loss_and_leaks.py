@@ -153,3 +153,18 @@ def test_make_runs_nothing_in_a_value(tmp_path, variable):
     result = subprocess.run([*make, value], cwd=tmp_path, capture_output=True, text=True)
     assert "not a valid" in result.stderr
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("generate", TERSE, "--like", "lamb", "--column", "text"), "no table"),
+        (("stats", TERSE, "--column", "text"), "no table"),
+        (("compile", "author", TERSE, "--column", "text", "-o", "a"), "no table"),
+        (("generate", TERSE, "--bin-size", 10), "needs --like or --ttr"),
+        (("generate", TERSE, "--keep-closed-class"), "needs --like"),
+        (("generate", TERSE, "--token-type", "byte"), "needs --rewrite or --reviewer"),
+    ],
+)
+def test_an_option_with_nothing_to_act_on_is_refused(cli, arguments, message):
+    assert message in cli(*arguments, status=2).stderr

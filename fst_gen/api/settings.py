@@ -22,12 +22,14 @@ from fst_gen.reviewers.length import LengthHistogram
 from fst_gen.reviewers.norms import Norms, style_names
 from fst_gen.text.corpus import Reading
 from fst_gen.text.files import PathLike, read_text, suffix_of
+from fst_gen.text.formats.reading import may_have_columns
 from fst_gen.text.output import Format, Text
 from fst_gen.text.word_lists import read_lexicons
 
 
 def build(source: PathLike, settings: Settings) -> Model:
     """The model that an author's file and some options describe."""
+    check_column([source], settings)
     author = open_author(source, settings)
     tokenizer = (author.author if isinstance(author, Model) else author).tokenizer
     reviewers = list(_stated(settings))
@@ -130,6 +132,16 @@ def reading_of(settings: Settings) -> dict[str, Any]:
     return {name: getattr(settings, name) for name in Reading._fields}
 
 
+def check_column(sources: Sequence[PathLike], settings: Settings) -> None:
+    """It holds for every text of a command, so one of them at least must be a table."""
+    others = filter(os.path.lexists, filter(None, (settings.like, settings.rank_with)))
+    if settings.column is not None and not any(map(may_have_columns, [*sources, *others])):
+        raise FstGenError(
+            f"--column {settings.column}: {sources[0]} is no table, nor is any other text here. "
+            "Drop the option, or end the table's name in .csv."
+        )
+
+
 def _holds_alternatives(source: PathLike, settings: Settings) -> bool:
     """Other JSON Lines are read for their prose."""
     if suffix_of(source) != ".jsonl" or settings.column is not None:
@@ -150,15 +162,14 @@ def _stated(settings: Settings) -> Iterator[Reviewer]:
     """The reviewers that the options ask for, each made by its own class."""
     given = {f.name for f in fields(settings) if getattr(settings, f.name) != f.default}
     for name, needed in NEEDS.items():
-        if name in given and needed not in given:
-            raise FstGenError(f"--{name} needs --{needed}. Give both.".replace("_", "-"))
+        if name in given and given.isdisjoint(needed):
+            message = f"--{name} needs --{' or --'.join(needed)}. Give both."
+            raise FstGenError(message.replace("_", "-"))
     for name in filter(given.__contains__, REVIEWER_OF):
         module, _, kind = f"fst_gen.reviewers.{REVIEWER_OF[name]}".rpartition(".")
         yield from getattr(import_module(module), kind).from_option(
             getattr(settings, name), settings
         )
-    if settings.token_type and not (settings.rewrite or settings.reviewer):
-        raise FstGenError("--token-type needs --rewrite or --reviewer. Give one, or drop it.")
     rated = named_values("--rate", settings.rate)
     for name in named_values("--lexicon", settings.lexicon).keys() - rated.keys():
         if not any(kind in (settings.match or "") for kind in ("rates", "all")):

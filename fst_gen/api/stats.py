@@ -12,7 +12,7 @@ from fst_gen.api.compile import (
     is_style,
     read_sources,
 )
-from fst_gen.api.settings import input_files, reading_of
+from fst_gen.api.settings import check_column, input_files, reading_of
 from fst_gen.errors import FstGenError
 from fst_gen.measures.diversity import BIN_SIZE
 from fst_gen.measures.overlap import Copying
@@ -178,6 +178,7 @@ def stats_of(
     phrases_if_possible: bool = False,
 ) -> Comparison:
     """`stats`, with a command's options."""
+    check_column(paths, settings)
     comparison = stats(
         *paths,
         like=settings.like,

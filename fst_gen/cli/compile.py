@@ -38,9 +38,10 @@ def author(
     arc_type: ArcType = None,
 ) -> None:
     """Train an n-gram author. A name that ends in .fst gets a plain OpenFst acceptor."""
-    from fst_gen.api.settings import author_of
+    from fst_gen.api.settings import author_of, check_column
     from fst_gen.text.files import refuse_to_overwrite
 
+    check_column(sources, settings)
     refuse_to_overwrite(output, sources)
     author_of(sources, settings, weights).save(output, keep_source=keep_source, arc_type=arc_type)
     tell(f"Wrote {output}.")
@@ -60,9 +61,10 @@ def reviewer(
     With --author, a name that ends in .fst gets the length acceptor for that author.
     """
     from fst_gen.api.model import Model
-    from fst_gen.api.settings import input_files, open_author, reviewer_of
+    from fst_gen.api.settings import check_column, input_files, open_author, reviewer_of
     from fst_gen.text.files import refuse_to_overwrite
 
+    check_column(sources, settings)
     refuse_to_overwrite(output, [*sources, *input_files(author or sources[0], settings)])
     opened = open_author(author, settings) if author else None
     if isinstance(opened, Model):

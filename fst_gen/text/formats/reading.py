@@ -46,6 +46,7 @@ _FORMAT_OF_START = {
     "a SubStation file": r"\[Script Info\]",
 }
 _NAMED_IN_NOTICE = 10
+_SNIFFED = 2_000  # characters, to tell a format by
 
 
 def read_prose(path: PathLike, encoding: str | None, column: str | None) -> str:
@@ -74,6 +75,14 @@ def read_prose(path: PathLike, encoding: str | None, column: str | None) -> str:
     return "\n\n".join(texts.values())
 
 
+def may_have_columns(path: PathLike) -> bool:
+    """False only for a file that its name and its start show to be no table."""
+    start = files.peek(path, _SNIFFED).replace(b"\0", b"")
+    text = files.unix_lines(start.decode("utf-8-sig", errors="replace"))
+    is_hidden = not start or os.fspath(path).lower().endswith(".gz")  # as in a folder or a pipe
+    return is_hidden or _format_of(text, os.fspath(path), wants_column=True) in ("table", "JSON")
+
+
 def _read_file(path: PathLike, encoding: str | None, column: str | None, *, in_folder: bool) -> str:
     name, data = os.fspath(path), files.read_unpacked(path)
     if data.startswith(files.ZIP_MAGIC):
@@ -91,7 +100,7 @@ def _read_file(path: PathLike, encoding: str | None, column: str | None, *, in_f
 
 
 def _format_of(text: str, name: str, *, wants_column: bool) -> str:
-    suffix, start = files.suffix_of(name), text[:2000].lstrip()
+    suffix, start = files.suffix_of(name), text[:_SNIFFED].lstrip()
     if suffix == ".reviewer" or re.match(r'\{[\s\S]*"format"\s*:\s*"fst-gen reviewer"', text):
         return "text"  # its caller reads it
     if suffix in _FORMAT_OF_SUFFIX:
