@@ -21,7 +21,7 @@ from fst_gen.reviewers.kinds.base import Reviewer
 from fst_gen.reviewers.length import LengthHistogram
 from fst_gen.reviewers.norms import Norms, style_names
 from fst_gen.text.corpus import Reading
-from fst_gen.text.files import PathLike, read_text, suffix_of
+from fst_gen.text.files import PathLike, peek_text, suffix_of
 from fst_gen.text.formats.reading import may_have_columns
 from fst_gen.text.output import Format, Text
 from fst_gen.text.word_lists import read_lexicons
@@ -146,7 +146,7 @@ def _holds_alternatives(source: PathLike, settings: Settings) -> bool:
     """Other JSON Lines are read for their prose."""
     if suffix_of(source) != ".jsonl" or settings.column is not None:
         return False
-    return '"option' in read_text(source, settings.encoding)[:10_000].lower()
+    return '"option' in peek_text(source, 40_000)[:10_000].lower()
 
 
 def input_files(source: PathLike, settings: Settings) -> list[str]:

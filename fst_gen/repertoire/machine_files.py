@@ -2,14 +2,12 @@
 
 import os
 import re
-import zlib
-from contextlib import suppress
 from pathlib import Path
 
 from fst_gen.errors import FstGenError, did_you_mean
 from fst_gen.machine.fstfile import FAR_MAGICS, PlainFst, far_members, unpack
 from fst_gen.machine.openfst import from_pynini, is_fst
-from fst_gen.text.files import FST_MAGIC, PathLike, peek, read_bytes, suffix_of, unix_lines
+from fst_gen.text.files import FST_MAGIC, PathLike, peek, peek_text, read_bytes, suffix_of
 
 _ARPA_PREAMBLE = 10_000  # the most characters before the data
 
@@ -35,11 +33,7 @@ def is_arpa(text: str) -> bool:
 
 def is_arpa_file(path: PathLike) -> bool:
     """By its name, or by how it begins, plain or gzipped."""
-    start = peek(path, _ARPA_PREAMBLE)
-    with suppress(zlib.error):
-        start = zlib.decompressobj(wbits=31).decompress(start, _ARPA_PREAMBLE)
-    text = unix_lines(start.replace(b"\0", b"").decode("utf-8-sig", errors="ignore"))
-    return suffix_of(path) == ".arpa" or is_arpa(text)
+    return suffix_of(path) == ".arpa" or is_arpa(peek_text(path, _ARPA_PREAMBLE))
 
 
 def open_machine(source: object) -> tuple[str, PlainFst]:

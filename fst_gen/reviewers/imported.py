@@ -63,8 +63,8 @@ class FstReviewer(FiniteStateReviewer, Opened):
             from fst_gen.reviewers.fluency.ranker import Ranker
 
             return Scaled(Ranker(fst, author.vocabulary.tokenizer).acceptor(author), self.share)
-        # A tropical machine with no weights is a set, however many paths a text has.
         alphabet = alphabets(fst, self.token_type, author)[0]
+        # A tropical machine with no weights is a set, however many paths a text has.
         weighted = fst.has_weights or fst.arc_type != "standard"
         return Scaled(reader(fst, alphabet, author, weighted=weighted), self.share)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fst_gen.arrays import Bools, Ints, offsets_of, row_sums
+from fst_gen.arrays import Bools, Ints, row_sums
 from fst_gen.errors import FstGenError
 from fst_gen.labels import BOUNDARY
 from fst_gen.machine.acceptor import Acceptor
@@ -87,8 +87,8 @@ class _CharCounter(Acceptor[_Typed]):
 
 def _fewest_chars(vocabulary: Vocabulary, lattice: Lattice) -> Ints:
     """The fewest characters that each arc prints, however its source state was reached."""
-    labels = lattice.labels_of(np.arange(lattice.arcs))
-    offsets = offsets_of(lattice.run_size)
+    runs = lattice.runs()
+    labels, offsets = runs.values, runs.offsets
     spoken = lattice.run_size > 0
     space_after = vocabulary.spacing[labels] & SPACE_AFTER > 0
     always_spaced = np.ones(lattice.states, bool)

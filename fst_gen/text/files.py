@@ -8,8 +8,9 @@ import re
 import secrets
 import shutil
 import sys
+import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -92,13 +93,20 @@ def peek(path: PathLike, size: int = 128) -> bytes:
             return file.read(size)
 
 
+def peek_text(path: PathLike, size: int) -> str:
+    """Roughly how a text starts, gzipped or not, in any usual encoding: enough to tell its kind."""
+    start = peek(path, size)
+    with suppress(zlib.error):
+        start = zlib.decompressobj(wbits=31).decompress(start, size)
+    return unix_lines(start.replace(b"\0", b"").decode("utf-8-sig", errors="replace"))
+
+
 def read_unpacked(path: PathLike) -> bytes:
     """What a gzip file holds; of any other file, its own bytes."""
     data = read_bytes(path)
     if not data.startswith(_GZIP_MAGIC):
         return data
     import gzip
-    import zlib
 
     try:
         data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FILE_BYTES + 1)

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fst_gen.arrays import Array, Bools, Floats, Ints, number_distinct, offsets_of, row_sums
+from fst_gen.arrays import Array, Bools, Floats, Ints, number_distinct, row_sums
 from fst_gen.authors.grammar.filling import Filling
 from fst_gen.authors.grammar.guards import Batch, Condition
 from fst_gen.authors.grammar.template import Template
@@ -78,7 +78,7 @@ def _subjects_ahead(template: Template, filling: Filling, subjects: list[Subject
     graph = template.lattice
     read = np.array([sum({bit[g.paths] for g in guards}) for guards in template.guards], object)
     of_slot = np.array([*(bit[subject] for subject in filling.paths), 0], object)
-    of_label = of_slot[filling.slot_of[graph.labels_of(np.arange(graph.arcs))]]
+    of_label = of_slot[filling.slot_of[graph.runs().values]]
     np.bitwise_or.at(read, np.arange(graph.arcs).repeat(graph.run_size), of_label)
     return sweep(graph, _UNION, read)
 
@@ -119,13 +119,12 @@ def _filled(blank: Product, filling: Filling, shown: Ints) -> Product:
     A choice is thus among the alternatives that can finish, so 9:1 stays 9:1 under any guards.
     """
     lattice = blank.lattice
-    labels, runs = lattice.labels_of(np.arange(lattice.arcs)), offsets_of(lattice.run_size)
+    runs = lattice.runs()
+    labels = runs.values
     slots = np.flatnonzero(filling.slot_of[labels] >= 0)
     records = blank.memory.repeat(lattice.run_size)[slots]
     labels[slots] = shown[filling.slot_of[labels[slots]], records]
     cost = lattice.cost + np.log(np.bincount(lattice.source, np.exp(-lattice.cost))[lattice.source])
-    step = row_sums(filling.vocabulary.steps[labels], runs)
-    lattice = replace(
-        lattice, cost=cost, author_cost=cost, step=step, labels=labels, run_start=runs[:-1]
-    )
+    step = row_sums(filling.vocabulary.steps[labels], runs.offsets)
+    lattice = replace(lattice.with_runs(runs), cost=cost, author_cost=cost, step=step)
     return replace(blank, lattice=lattice)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from fst_gen.errors import naming
@@ -13,7 +14,7 @@ from fst_gen.repertoire.machine_files import is_machine_file, open_machine
 from fst_gen.repertoire.printed import alphabets, with_token_type
 from fst_gen.reviewers.kinds.base import Reviewer, Rewriter
 from fst_gen.reviewers.rewriting.cascade import cascade
-from fst_gen.reviewers.rewriting.rules import compile_rules, parse_rules
+from fst_gen.reviewers.rewriting.rules import Wordings, compile_rules, parse_rules
 from fst_gen.reviewers.rewriting.transduce import transduced
 from fst_gen.storable import Opened
 from fst_gen.text.files import PathLike, read_text
@@ -68,13 +69,18 @@ class Rewrite(Rewriter, Opened):
             for path in value
         ]
 
+    @cached_property
+    def _rules(self) -> dict[str, Wordings]:
+        """Parsed once, however many blocks of records there are."""
+        assert isinstance(self.machine, str)
+        return parse_rules(self.machine, self.name)
+
     def rewrite(self, repertoire: Repertoire) -> Repertoire:
         if isinstance(self.machine, PlainFst):
             with naming(self.name):
                 fst, sides = self.machine, alphabets(self.machine, self.token_type, repertoire)
         else:
-            rules = parse_rules(self.machine, self.name)
-            fst, alphabet = compile_rules(rules, repertoire.vocabulary)
+            fst, alphabet = compile_rules(self._rules, repertoire.vocabulary)
             sides = [alphabet] * 2
         with naming(self.name):
             return transduced(repertoire, fst, sides, self.name)

@@ -77,10 +77,9 @@ def read_prose(path: PathLike, encoding: str | None, column: str | None) -> str:
 
 def may_have_columns(path: PathLike) -> bool:
     """False only for a file that its name and its start show to be no table."""
-    start = files.peek(path, _SNIFFED).replace(b"\0", b"")
-    text = files.unix_lines(start.decode("utf-8-sig", errors="replace"))
+    start = files.peek_text(path, _SNIFFED)
     is_hidden = not start or os.fspath(path).lower().endswith(".gz")  # as in a folder or a pipe
-    return is_hidden or _format_of(text, os.fspath(path), wants_column=True) in ("table", "JSON")
+    return is_hidden or _format_of(start, os.fspath(path), wants_column=True) in ("table", "JSON")
 
 
 def _read_file(path: PathLike, encoding: str | None, column: str | None, *, in_folder: bool) -> str:
