@@ -32,7 +32,7 @@ $(VENV)/.installed: $(HERE)/pyproject.toml
 	@touch $@
 
 $(VENV)/.installed-%: $(VENV)/.installed
-	$(BIN)/python -m pip install --quiet --editable '$(HERE)[$*,phrases,cluster]'
+	$(BIN)/python -m pip install --quiet --editable '$(HERE)[$*,phrases,tables,cluster]'
 	@touch $@
 
 install: $(VENV)/.installed ## Make the environment and install fst-gen in it
