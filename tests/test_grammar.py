@@ -132,7 +132,7 @@ def chain(rules, body):
         ("once: wind, city\n<a> = {wind} [{city}]", "because wind is empty"),
         ("<a> = {if city == Rome} x", "because city is 'Oslo'"),
         ("<a> = {if city > 3} x", "record 1: city is 'Oslo', but > needs a number"),
-        ("<a> = <b> <another b>\n<b> = x", "has an alternative left"),
+        ("<a> = <b> <another b>\n<b> = x", "<b> ran out"),
         ("<a> = " + "(" * 99 + ")" * 99, "nested 30 deep"),
         ("<a> = {any order: " + "|".join("abcdefghijk") + "}", "<a> puts 11 parts"),
         (chain(2000, "x {0}") + "<r2000> = x", "over 100 rules and brackets deep"),
@@ -159,9 +159,9 @@ def test_check_reports_unused_rules_and_unsaid_fields():
     grammar = "<a> = {name} [{if town} of {town}] {says age > 60} senior\n<spare> = x"
     data = [{"name": "Al", "town": town, "age": 70, "id": 1} for town in ("", "Ely", "Rye")]
     assert check_grammar(text=grammar, data=data).warnings == [
-        "grammar:2:1: <spare> is never used.",
         "record 2 (and 1 more): town is left unsaid by some wording.",
-        "record 1 (and 2 more): id is never used.",
+        "grammar:2:1: <spare> is never used.",
+        "These fields are never used: id.",
     ]
 
 
@@ -277,8 +277,8 @@ def test_capitals_that_spell_a_word_are_no_initials():
 
 
 def test_an_escaped_letter_is_refused():
-    with pytest.raises(FstGenError, match=r"grammar:2:5: \\n means nothing"):
-        wordings("<a> = \\\\n # \\t\n  a.\\n b")
+    with pytest.raises(FstGenError, match=r"grammar:2:5: \\r means nothing"):
+        wordings("<a> = \\\\n # \\t\n  a.\\r b")
 
 
 def test_an_escaped_space_stays_before_a_mark():

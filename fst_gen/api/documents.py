@@ -8,13 +8,15 @@ import numpy as np
 
 from fst_gen.authors.alternatives import AlternativesAuthor
 from fst_gen.authors.grammar.author import GrammarAuthor
-from fst_gen.authors.grammar.checks import fields_read, unused_rules
-from fst_gen.authors.grammar.syntax import Grammar
+from fst_gen.authors.grammar.checks import unused_rules
+from fst_gen.authors.grammar.loading import Files
+from fst_gen.authors.tracery import TraceryAuthor
 from fst_gen.decoding.blocks import in_blocks
 from fst_gen.errors import FstGenError
 from fst_gen.machine.arpa import parse_arpa
 from fst_gen.machine.backoff import BackoffModel
 from fst_gen.repertoire.machine_files import is_arpa, is_arpa_file, is_machine_file, open_machine
+from fst_gen.repertoire.sight import BLIND
 from fst_gen.reviewers.fluency.learning import TEXT_FIELD, learn_from_records, learn_from_text
 from fst_gen.reviewers.fluency.ranker import Ranker
 from fst_gen.text.corpus import Reading, Source, read_source, tokenize_sources
@@ -34,10 +36,10 @@ def compile_grammar(
 ) -> GrammarAuthor:
     """An author that writes one document for each record of `data`, or one with no data.
 
-    `data` is a CSV, TSV, JSON or JSON Lines file, a mapping, or several mappings.
+    The grammar is in fst-gen's notation or in Tracery's. `data` is the file of a table or of JSON,
+    a data frame, a mapping, or several mappings.
     """
-    grammar = GrammarAuthor.read(*_text_and_name(path, text, encoding, "grammar"))
-    return _with_data(grammar, data, tokenizer, encoding)
+    return _with_data(_opened(path, text, check_tokenizer(tokenizer), encoding), data, encoding)
 
 
 def compile_alternatives(
@@ -48,8 +50,7 @@ def compile_alternatives(
     encoding: str | None = None,
 ) -> GrammarAuthor:
     """An author that writes one document, with one of the `"options"` of each line of JSON."""
-    grammar = AlternativesAuthor.read(*_text_and_name(path, text, encoding, "the alternatives"))
-    return AlternativesAuthor(grammar, None, check_tokenizer(tokenizer))
+    return _opened(path, text, check_tokenizer(tokenizer), encoding, AlternativesAuthor)
 
 
 def compile_ranker(
@@ -111,25 +112,29 @@ def check_grammar(
     encoding: str | None = None,
 ) -> GrammarReport:
     """Raises on an error. Warns of unused rules and, given data, of fields that may go unsaid."""
-    kind = AlternativesAuthor if Path(path or "").suffix.lower() == ".jsonl" else GrammarAuthor
-    grammar = kind.read(*_text_and_name(path, text, encoding, "grammar"))
-    warnings = [f"{rule.place}: <{rule.name}> is never used." for rule in unused_rules(grammar)]
-    fields = fields_read(grammar)
+    kind = AlternativesAuthor if Path(path or "").suffix.lower() == ".jsonl" else None
+    author = _opened(path, text, "natural", encoding, kind)
+    fields, rules = author.fields.read, unused_rules(author.grammar)
+    unused = [f"{rule.place}: <{rule.name}> is never used." for rule in rules]
     summary = (
-        f"{grammar.source}: rules: {len(grammar.rules)}; fields: {', '.join(fields) or 'none'}"
+        f"{author.name}: rules: {author.facts()['rules']}; fields: {', '.join(fields) or 'none'}"
     )
     if data is None and fields:
-        return GrammarReport(f"{summary}. No errors; add --data to try it on records.", warnings)
+        return GrammarReport(f"{summary}. No errors; add --data to try it on records.", unused)
 
-    author = _with_data(grammar, data, "natural", encoding)
-    blocks = list(in_blocks(np.arange(author.rows), author.unsaid))
-    for field in blocks[0]:
-        if len(rows := np.concatenate([block[field] for block in blocks])):
-            others = f" (and {len(rows) - 1:,} more)" if len(rows) > 1 else ""
-            how = "is left unsaid by some wording" if field in fields else "is never used"
-            warnings.append(f"{author.place(rows[0])}{others}: {field} {how}.")
+    author = _with_data(author, data, encoding)
+    blocks = list(in_blocks(np.arange(author.rows), (author.packed(BLIND) or author).unsaid))
+    unsaid = {field: np.concatenate([block[field] for block in blocks]) for field in blocks[0]}
+    warnings = [
+        f"{author.place(rows[0])}{f' (and {len(rows) - 1:,} more)' * (len(rows) > 1)}: "
+        f"{field} is left unsaid by some wording."
+        for field, rows in unsaid.items()
+        if len(rows) and field in author.fields.stated
+    ]
+    if unread := [field for field in unsaid if field and field not in fields]:
+        unused.append(f"These fields are never used: {', '.join(unread)}.")
     tried = f"; records: {author.rows:,}" if author.records else ""
-    return GrammarReport(f"{summary}{tried}. No errors.", warnings)
+    return GrammarReport(f"{summary}{tried}. No errors.", warnings + unused)
 
 
 def example_grammars() -> Path:
@@ -146,21 +151,30 @@ def _or_example(path: PathLike) -> PathLike:
 
 
 def _with_data(
-    grammar: Grammar, data: RecordSource | None, tokenizer: Tokenizer, encoding: str | None
+    author: GrammarAuthor, data: RecordSource | None, encoding: str | None
 ) -> GrammarAuthor:
-    records = None
+    if data is None:
+        return author
     if isinstance(data, str | os.PathLike):
         data = _or_example(data)
-    if data is not None:
-        records = read_records(data, expected=fields_read(grammar), encoding=encoding)
-    return GrammarAuthor(grammar, records, check_tokenizer(tokenizer))
+    records = read_records(data, expected=author.fields.read, encoding=encoding)
+    return type(author)(author.grammar, records, author.tokenizer)
 
 
-def _text_and_name(
-    path: PathLike | None, text: str | None, encoding: str | None, default_name: str
-) -> tuple[str, str]:
+def _opened(
+    path: PathLike | None,
+    text: str | None,
+    tokenizer: Tokenizer,
+    encoding: str | None,
+    kind: type[GrammarAuthor] | None = None,
+) -> GrammarAuthor:
+    """With no records yet. No grammar in our own notation begins with a brace, and Tracery's do."""
     if path is not None and text is None:
-        return read_text(_or_example(path), encoding), os.fspath(path)
-    if path is None and text is not None:
-        return unix_lines(text), default_name
-    raise FstGenError("Give either a path or text=, and not both.")
+        found = _or_example(path)
+        text, name, folder = read_text(found, encoding), os.fspath(path), Path(found).parent
+    elif path is None and text is not None:
+        text, name, folder = unix_lines(text), "the alternatives" if kind else "grammar", Path()
+    else:
+        raise FstGenError("Give either a path or text=, and not both.")
+    kind = kind or (TraceryAuthor if text.lstrip().startswith("{") else GrammarAuthor)
+    return kind(kind.read(text, name, Files(folder, encoding)), None, tokenizer)

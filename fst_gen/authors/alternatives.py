@@ -4,7 +4,8 @@ import math
 from typing import Any
 
 from fst_gen.authors.grammar.author import GrammarAuthor
-from fst_gen.authors.grammar.guards import CONTROL
+from fst_gen.authors.grammar.code import CONTROL
+from fst_gen.authors.grammar.loading import Files
 from fst_gen.authors.grammar.syntax import Choice, Grammar, Item, Literal, Place, Rule, Sign
 from fst_gen.errors import FstGenError, did_you_mean
 from fst_gen.text.numbers import as_number
@@ -18,7 +19,7 @@ class AlternativesAuthor(GrammarAuthor):
     """The file is a grammar of one rule, in another notation."""
 
     @staticmethod
-    def read(text: str, source: str) -> Grammar:
+    def read(text: str, source: str, files: Files) -> Grammar:
         """The choices in a row, with a space between one and the next."""
         wording: list[Item] = []
         for count, (place, line) in enumerate(json_objects(text, source), 1):
@@ -30,7 +31,7 @@ class AlternativesAuthor(GrammarAuthor):
         if not wording:
             raise FstGenError(f"{source}: there are no choices. Write them like {_EXAMPLE}.")
         rule = Rule("document", Choice((tuple(wording),), (1.0,)), Place(source, 1, 1))
-        return Grammar(source, text, {rule.name: rule}, once=())
+        return Grammar(source, text, {rule.name: rule}, keeps_lines=False)
 
 
 def _choice(line: Any, place: str) -> Choice:

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from fst_gen.arrays import Ints, Ragged, offsets_of, owners
+from fst_gen.arrays import Floats, Ints, Ragged, offsets_of, owners
 from fst_gen.labels import BOUNDARY, CLOSE_PHRASE, OPEN_PHRASE
 from fst_gen.machine.draw import Paths, spell
 from fst_gen.machine.lattice import Lattice
@@ -22,6 +22,12 @@ MAX_BLOCK_ARCS = 4_000_000
 _MARKS = (OPEN_PHRASE, CLOSE_PHRASE)
 
 
+class Printable(NamedTuple):
+    passage: Passage
+    spans: Mapping[int, Sequence[SlotSpan]]
+    costs: Floats  # of the choices that were left until now
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Drafts(Repertoire):
     """All that can be said about some records, in one acyclic lattice with a start for each.
@@ -35,6 +41,7 @@ class Drafts(Repertoire):
     data: Records | None
     slot_of: Ints  # [labels]: a row of `values`, or -1 for a label that holds no value
     values: Ints  # [slots, starts]: labels
+    multiline: bool = False  # whether the author writes line breaks of its own
 
     holds_documents = True
     noun = "text"
@@ -61,7 +68,7 @@ class Drafts(Repertoire):
         return OPEN_PHRASE in self.own.labels
 
     def printed(self) -> Lattice:
-        return self._without(_MARKS, self.lattice)
+        return self.without(_MARKS, self.lattice)
 
     def reworded(
         self,
@@ -79,35 +86,43 @@ class Drafts(Repertoire):
     def comparable(self) -> Repertoire:
         """Texts are the same if their tokens are, wherever a value or a sentence may end."""
         spelling, tokens = self.vocabulary.in_tokens
-        lattice = self._without([BOUNDARY], self.lattice).respelled(spelling)
+        lattice = self.without([BOUNDARY], self.lattice).respelled(spelling)
         return Repertoire(self.name, tokens, lattice, ambiguous=True)
 
     def export_spelling(self) -> tuple[Ragged, Vocabulary]:
         return self.vocabulary.in_tokens
 
     def passage(self, labels: Ragged, who: Ints) -> Passage:
+        return self.printable(labels, who).passage
+
+    def plain(self, labels: Ragged) -> Ragged:
+        """The labels of paths, without any that `ready_to_draw` has added."""
+        return labels
+
+    def printable(self, labels: Ragged, who: Ints) -> Printable:
         """With each record's own values for the stand-ins, and with spans for the marks."""
         filled, offsets = labels.values.copy(), labels.offsets
         slots = np.flatnonzero(self.slot_of[filled] >= 0)
         filled[slots] = self.values[self.slot_of[filled[slots]], who[owners(offsets)[slots]]]
-        if not (is_mark := np.isin(filled, _MARKS)).any():
-            return Passage(self.vocabulary, filled, offsets)
-        moved_to = offsets_of(~is_mark)
-        depth = np.cumsum((filled == OPEN_PHRASE).astype(int) - (filled == CLOSE_PHRASE))
-        edges = np.flatnonzero(np.diff(depth > 0, prepend=False))  # of the outermost phrases
-        spans = moved_to[edges].reshape(-1, 2)
-        spans = spans[spans[:, 0] < spans[:, 1]]
-        return Passage(self.vocabulary, filled[~is_mark], moved_to[offsets], spans)
+        passage = Passage(self.vocabulary, filled, offsets)
+        if (is_mark := (filled == OPEN_PHRASE) | (filled == CLOSE_PHRASE)).any():
+            depth = np.cumsum((filled == OPEN_PHRASE).astype(int) - (filled == CLOSE_PHRASE))
+            edges = np.flatnonzero(np.diff(depth > 0, prepend=False))  # of the outermost phrases
+            spans = offsets_of(~is_mark)[edges].reshape(-1, 2)
+            passage = replace(passage.without(is_mark), spans=spans[spans[:, 0] < spans[:, 1]])
+        return Printable(passage, self.spans, np.zeros(len(who)))
 
     def text(self, lattice: Lattice, paths: Paths, who: Ints) -> Documents:
         labels, _ = spell(lattice, paths)
-        is_printed = ~np.isin(labels.values, _MARKS)
-        printed = Ragged(labels.values[is_printed], offsets_of(is_printed)[labels.offsets])
+        plain = self.plain(labels)
+        is_printed = ~np.isin(plain.values, _MARKS)
+        printed = Ragged(plain.values[is_printed], offsets_of(is_printed)[plain.offsets])
         # A grammar may reach one wording in several ways, and its probability is that of them all.
-        costs = string_costs(self._without(_MARKS, self.own), self.own.starts[who], printed)
-        return Documents(self.passage(labels, who), costs, self.data, self.rows[who], self.spans)
+        costs = string_costs(self.without(_MARKS, self.own), self.own.starts[who], printed)
+        passage, spans, more = self.printable(labels, who)
+        return Documents(passage, costs + more, self.data, self.rows[who], spans, self.multiline)
 
-    def _without(self, labels: Sequence[int], lattice: Lattice) -> Lattice:
+    def without(self, labels: Sequence[int], lattice: Lattice) -> Lattice:
         if not np.isin(lattice.labels, labels).any():
             return lattice
         is_kept = np.isin(np.arange(len(self.vocabulary)), labels, invert=True)

@@ -45,6 +45,7 @@ class Repertoire:
     max_arcs: int = MAX_PRODUCT_ARCS  # that a reviewer may make of the lattice
 
     holds_documents: ClassVar[bool] = False
+    hides_words: ClassVar[bool] = False  # whether some are drawn only when a path is printed
     noun: ClassVar[str] = "sentence"
     widening: ClassVar[str] = "lower --order"  # how to give the author more to say
 
@@ -111,6 +112,10 @@ class Repertoire:
         changed = changed.unambiguous()
         lattice = pushed(changed.lattice)
         return replace(changed, lattice=replace(lattice, author_cost=lattice.cost))
+
+    def ready_to_draw(self) -> Self:
+        """After all reviewers have read it: with whatever else a path needs, to be one text."""
+        return self
 
     def comparable(self) -> "Repertoire":
         """With labels by which two texts are the same or not."""

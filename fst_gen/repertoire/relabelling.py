@@ -26,6 +26,16 @@ class Written(NamedTuple):
     spaced: bool
 
 
+def extended(old: Vocabulary, tokens: Sequence[str], spacing: Sequence[int]) -> Vocabulary:
+    new = Vocabulary.of(tokens, old.tokenizer, spacing=spacing, atomic=old.atomic)
+    return replace(
+        old,
+        tokens=[*old.tokens, *tokens],
+        steps=np.append(old.steps, new.steps[BOUNDARY + 1 :]),
+        spacing=np.append(old.spacing, new.spacing[BOUNDARY + 1 :]),
+    )
+
+
 class Relabeller:
     """Adds labels to a vocabulary. Each new one says itself whether a space comes before it."""
 
@@ -39,14 +49,7 @@ class Relabeller:
         self._added: list[tuple[str, int]] = []
 
     def vocabulary(self) -> Vocabulary:
-        old, (tokens, spacing) = self._old, zip(*[("", 0), *self._added], strict=True)
-        new = Vocabulary.of(tokens[1:], old.tokenizer, spacing=spacing[1:], atomic=old.atomic)
-        return replace(
-            old,
-            tokens=[*old.tokens, *tokens[1:]],
-            steps=np.append(old.steps, new.steps[BOUNDARY + 1 :]),
-            spacing=np.append(old.spacing, new.spacing[BOUNDARY + 1 :]),
-        )
+        return extended(self._old, [t for t, _ in self._added], [bits for _, bits in self._added])
 
     def printed(self, before: Sequence[Written]) -> str:
         return "".join([" " * spaced + self._old.tokens[label] for label, spaced in before])

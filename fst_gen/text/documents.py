@@ -1,9 +1,9 @@
 """Generated documents, each with its record and the places of the record's values."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from fst_gen.text.output import Format, Sentence, Text
 from fst_gen.text.passage import Passage, SlotSpan
 from fst_gen.text.prose import spaces_before
 from fst_gen.text.records import Records
+from fst_gen.text.spans import HIDDEN, reported
+from fst_gen.text.tokens import Tokenizer
 from fst_gen.text.vocabulary import Vocabulary
 
 _LINE_BREAK = re.compile(r"[\n\u2028\u2029]\s*")  # the others are refused as control characters
@@ -25,6 +27,7 @@ class Documents(Text):
     records: Records | None
     rows: Ints  # [documents]: which record each describes
     slots: Mapping[int, Sequence[SlotSpan]]  # by label, within its token
+    multiline: bool = False  # if so, they keep their line breaks, and a blank line parts them
 
     @classmethod
     def join(cls, parts: Sequence[Text]) -> "Documents":
@@ -46,44 +49,82 @@ class Documents(Text):
             steps += old.steps[used].tolist()
             spacing += old.spacing[used].tolist()
         vocabulary = Vocabulary(tokens, np.array(steps), np.array(spacing), old.tokenizer, False)
-        return cls(
+        return Documents(
             replace(Passage.join(passages), vocabulary=vocabulary),
             np.concatenate([block.costs for block in blocks]),
             blocks[0].records,
             np.concatenate([block.rows for block in blocks]),
             slots,
+            blocks[0].multiline,
         )
 
     def take(self, items: Ints) -> "Documents":
         passage, costs, rows = self.passage.take(items), self.costs[items], self.rows[items]
-        return replace(self, passage=passage, costs=costs, rows=rows)
+        return Documents(passage, costs, self.records, rows, self.slots, self.multiline)
 
     def sentence(self, index: int) -> Sentence:
         document = replace(super().sentence(index), tokens=self.passage.spelled_out().tokens(index))
-        if self.records is None:
-            return document
-        extras = {"record": self.records.rows[self.rows[index]], "slots": self._placed_slots[index]}
+        extras: dict[str, object] = {}
+        if self.records:
+            extras["record"] = self.records.rows[self.rows[index]]
+        if self.records or self._has_labels:
+            extras["slots"] = reported(self._placed_spans[index])
         return replace(document, extras=extras)
 
     @cached_property
-    def _placed_slots(self) -> list[list[dict[str, str | int]]]:
-        """For each document, where each value stands in its text."""
+    def _has_labels(self) -> bool:
+        return any(name[0] != HIDDEN for spans in self.slots.values() for name, *_ in spans)
+
+    @cached_property
+    def _placed_spans(self) -> list[list[SlotSpan]]:
+        """For each document, where each span stands in its text."""
         passage, tokens = self.passage, self.passage.vocabulary.tokens
         spaces = spaces_before(passage)
         printed = offsets_of(np.array([len(token) for token in tokens])[passage.labels] + spaces)
         document = owners(passage.offsets)
         token_start = printed[:-1] + spaces - printed[passage.offsets[document]]
         filled = np.isin(passage.labels, list(self.slots))
-        placed: list[list[dict[str, str | int]]] = [[] for _ in range(len(self))]
+        placed: list[list[SlotSpan]] = [[] for _ in range(len(self))]
         found = (values[filled].tolist() for values in (document, passage.labels, token_start))
         for index, label, offset in zip(*found, strict=True):
             for field, start, end in self.slots[label]:
-                placed[index].append({"field": field, "start": offset + start, "end": offset + end})
+                placed[index].append((field, offset + start, offset + end))
         return placed
 
+    @property
+    def _one_to_a_line(self) -> str:
+        if any(mark in "".join(self.lines) for mark in "\n\u2028\u2029"):
+            return "\n".join([_LINE_BREAK.sub(" ", line) for line in self.lines])
+        return "\n".join(self.lines)
+
     def __str__(self) -> str:
-        return "\n".join([_LINE_BREAK.sub(" ", line) for line in self.lines])
+        return "\n\n".join(self.lines) if self.multiline else self._one_to_a_line
 
     def formatted(self, output_format: Format) -> str:
-        """Only JSON keeps a value's line breaks: other output is matched to records by line."""
-        return super().formatted("text" if output_format == "lines" else output_format)
+        """`lines` has no line break within a text, so that it can be matched to records by line."""
+        if output_format == "lines":
+            return self._one_to_a_line + "\n"
+        return super().formatted(output_format)
+
+
+class Unread(Documents):
+    """Documents that are known as strings. Finding their words takes longer than drawing them."""
+
+    _read: Callable[[], Passage]
+
+    @classmethod
+    def of(
+        cls,
+        known: Documents,
+        lines: list[str],
+        read: Callable[[Sequence[str], Tokenizer], Passage],
+        tokenizer: Tokenizer,
+    ) -> "Unread":
+        documents = cls.__new__(cls)
+        vars(documents).update(vars(known), lines=lines, _read=partial(read, lines, tokenizer))
+        del vars(documents)["passage"]
+        return documents
+
+    @cached_property
+    def passage(self) -> Passage:  # type: ignore[override]
+        return self._read()

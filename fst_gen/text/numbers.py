@@ -43,3 +43,15 @@ def as_number(text: str) -> Decimal | None:
     if "," in text and len(found) > 1:
         return None
     return next(iter(found.values()), None)
+
+
+class Reckoned(str):
+    """A number that was worked out: the text to print, and what it is exactly."""
+
+    number: Decimal
+
+    @classmethod
+    def of(cls, number: Decimal, text: str) -> "Reckoned":
+        made = cls(text)
+        made.number = number
+        return made

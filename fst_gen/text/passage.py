@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fst_gen.arrays import Ints, offsets_of, ranges, row_sums
+from fst_gen.arrays import Bools, Ints, offsets_of, ranges, row_sums
 from fst_gen.labels import BOUNDARY
 from fst_gen.text.vocabulary import Vocabulary
 
@@ -66,6 +66,12 @@ class Passage:
             shift = np.repeat(offsets[:-1] - starts, counts)
             spans = self.spans[ranges(first, counts)] + shift[:, None]
         return Passage(self.vocabulary, self.labels[ranges(starts, sizes)], offsets, spans)
+
+    def without(self, is_dropped: Bools) -> "Passage":
+        """Without the labels at some places."""
+        moved_to = offsets_of(~is_dropped)
+        spans = None if self.spans is None else moved_to[self.spans]
+        return Passage(self.vocabulary, self.labels[~is_dropped], moved_to[self.offsets], spans)
 
     def batches(self, size: int) -> Iterator["Passage"]:
         """The items, so many at a time, without their spans and without a copy."""

@@ -3,7 +3,10 @@
 import re
 import unicodedata
 
-_SILENT_H = re.compile(r"hour(?!i)|heir|honest|honou?r|hors\b")
+# A silent h; a y before a consonant, as in yttrium; and the "oo" and "oy" of other languages.
+_SOUNDED_AS_VOWEL = re.compile(
+    r"hour(?!i)|heir|honest|honou?r|hors\b|y[^aeiou]|uber|euler|ubuntu|udon|urdu|uzi\b|ulan|usain"
+)
 # Vowel letters that are sounded as "y" or "w": euro, one, user, unit, Ukraine. The negative
 # prefix of "uninvited" and "unimportant" is not among them.
 _SOUNDED_AS_CONSONANT = re.compile(
@@ -38,7 +41,7 @@ def takes_an(text: str) -> bool:
     is_initials = word[:2].isupper() and not (folded in _SHORT_WORDS or _READ_AS_WORD.match(folded))
     if len(word) == 1 or is_initials or not re.search("[aeiouy]", folded):
         return folded[0] in _LETTER_NAMED_WITH_VOWEL
-    if _SILENT_H.match(folded):
+    if _SOUNDED_AS_VOWEL.match(folded):
         return True
     return folded[0] in "aeiou" and not _SOUNDED_AS_CONSONANT.match(folded)
 

@@ -4,209 +4,121 @@ import itertools
 import operator
 import re
 from decimal import Decimal
-from typing import NamedTuple
 
 import numpy as np
 
-from fst_gen.arrays import Bools, Ints
+from fst_gen.arrays import Bools
 from fst_gen.authors.grammar.articles import takes_an
-from fst_gen.authors.grammar.syntax import Each, Grammar, Guard
-from fst_gen.errors import FstGenError
-from fst_gen.text.numbers import as_number, readings, unit_of
-from fst_gen.text.records import FieldPath, Records, Value, as_list, look_up, strings_in
-from fst_gen.text.tokens import clean
+from fst_gen.authors.grammar.batch import Batch, comparable, in_doubt
+from fst_gen.authors.grammar.conditions import AnyCondition, Condition, Either
+from fst_gen.authors.grammar.locales import plural_form
+from fst_gen.authors.grammar.syntax import Quoted
+from fst_gen.text.dates import as_date
+from fst_gen.text.numbers import as_number, unit_of
+from fst_gen.text.records import FieldPath, Value, as_list
 
-MAX_LIST_ITEMS = 500
-MAX_VALUE_CHARACTERS = 10_000
-
-_ONE = ("1", "+1", "-1", "\u22121", "one")
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _STOPS = (".", "!", "?", "…")
-_MAY_END_IN_STOP = re.compile(r"[.!?…]\s*(;|$)", re.MULTILINE)  # a cell may hold a list
-CONTROL = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")
+
+Side = tuple[FieldPath, Value]
+"""One side of a comparison. An empty path stands for the grammar's own text."""
 
 
-class Condition(NamedTuple):
-    """A test of the value at `path`. An empty value passes none but a negated "is given"."""
+class Judge:
+    """Answers conditions about a batch of records."""
 
-    path: FieldPath
-    test: str = "is given"
-    operands: tuple[str | FieldPath, ...] = ()
-    negated: bool = False
+    def __init__(self, batch: Batch) -> None:
+        self.batch, self._answers = batch, dict[AnyCondition, Bools]()
 
-    @property
-    def paths(self) -> tuple[FieldPath, ...]:
-        return (self.path, *(other for other in self.operands if isinstance(other, tuple)))
-
-
-def written(path: FieldPath) -> str:
-    """A path as messages and JSON show it: people[0].name."""
-    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)[1:]
-
-
-def comparable(text: str) -> str:
-    return " ".join(clean(text).casefold().split())
-
-
-class Column(NamedTuple):
-    """The distinct values at one path, and which of them each record has."""
-
-    values: list[Value]
-    which: Ints
-
-
-class Usage(NamedTuple):
-    """What a grammar shows about the data that it expects."""
-
-    lists: frozenset[str | int]  # fields that it runs through, so that their cells hold lists
-    words: frozenset[str]  # that it tests for, as "calm" for a wind: no numbers, but no mistakes
-
-    @classmethod
-    def of(cls, grammar: Grammar) -> "Usage":
-        guards = [item for item in grammar.items() if isinstance(item, Guard)]
-        return cls(
-            frozenset(item.items.path[-1] for item in grammar.items() if isinstance(item, Each)),
-            frozenset(comparable(o) for g in guards for o in g.operands if isinstance(o, str)),
-        )
-
-
-class Batch:
-    """Some of an author's records. Each distinct value is looked at once."""
-
-    def __init__(self, records: Records, rows: Ints, usage: Usage) -> None:
-        self._records, self._rows, self._usage = records, rows.tolist(), usage
-        self._columns: dict[FieldPath, Column] = {}
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def column(self, path: FieldPath) -> Column:
-        if path not in self._columns:
-            if len(path) > 1:
-                outer = self.column(path[:-1])
-                found, which = [look_up(value, path[-1:]) for value in outer.values], outer.which
+    def answers(self, condition: AnyCondition) -> Bools:
+        if condition not in self._answers:
+            if isinstance(condition, Either):
+                found = np.zeros(len(self.batch), bool)
+                for way in condition.ways:
+                    found |= np.all([self.answers(each) for each in way], axis=0)
+                found ^= condition.negated
             else:
-                found, which = self._records.column(str(path[0]), self._rows), np.arange(len(self))
-            numbers: dict[str | int, int] = {}
-            keys = [value if isinstance(value, str) else id(value) for value in found]
-            number = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
-            values = list(dict(zip(keys, found, strict=True)).values())
-            self._columns[path] = Column(values, number[which])
-        return self._columns[path]
-
-    def combinations(self, paths: tuple[FieldPath, ...]) -> tuple[list[tuple[Value, ...]], Ints]:
-        """The distinct tuples of values at several paths, and which of them each record has."""
-        columns = [self.column(path) for path in paths]
-        if len(columns) == 1:
-            return [(value,) for value in columns[0].values], columns[0].which
-        rows, which = np.unique([c.which for c in columns], axis=1, return_inverse=True)
-        return [
-            tuple(column.values[index] for column, index in zip(columns, row, strict=True))
-            for row in rows.T.tolist()
-        ], which.ravel()
-
-    def longest_list(self, path: FieldPath) -> int:
-        longest = max(self.column(path).values, key=lambda value: len(as_list(value)))
-        if (items := len(as_list(longest))) > MAX_LIST_ITEMS:
-            problem = f"has {items:,} items, and the limit is {MAX_LIST_ITEMS}. Shorten the list"
-            raise self._error(path, longest, problem)
-        return items
-
-    def may_end_in_stop(self, field: str) -> bool:
-        """Whether any value in the field, however deep, may end as "Acme Inc." and "Yahoo!" do."""
-        values = self.column((field,)).values
-        texts = (v if isinstance(v, str) else "\n".join(strings_in(v)) for v in values)
-        return bool(_MAY_END_IN_STOP.search("\n".join(texts)))
-
-    def answers(self, condition: Condition) -> Bools:
-        combinations, which = self.combinations(condition.paths)
-        return np.array([self._answer(condition, *values) for values in combinations], bool)[which]
-
-    def printable(self, path: FieldPath, value: Value) -> str:
-        """The value, if a slot can print it as it is."""
-        if not isinstance(value, str):
-            if value:
-                name = written(path)
-                problem = f"is not plain text. Print it as {{{name}: and}} or {{{name}.part}}"
-                raise self._error(path, value, problem)
-            return ""
-        if len(value) > MAX_VALUE_CHARACTERS:
-            problem = f"passes the limit of {MAX_VALUE_CHARACTERS:,} characters. Shorten it"
-            raise self._error(path, value, problem)
-        if control := CONTROL.search(value):
-            raise self._error(path, value, f"holds the control character {control[0]!r}. Remove it")
-        return value
+                combinations, which = self.batch.combinations(condition.paths)
+                found = np.array([self._answer(condition, *v) for v in combinations], bool)[which]
+            self._answers[condition] = found
+        return self._answers[condition]
 
     def _answer(self, condition: Condition, value: Value, *others: Value) -> bool:
         if condition.test == "is given":
             return bool(value) != condition.negated
+        if condition.test == "holds":
+            is_false = isinstance(value, str) and value.lower() == "false"
+            return (bool(value) and not is_false) != condition.negated
+        if condition.test == "takes form" and value == []:
+            value = "0"
         if not (value and all(others)):
             return False
-        if condition.test == "is one":
-            return (self._amount(condition.path, value).lower() in _ONE) != condition.negated
-        if condition.test == "takes an":
-            return takes_an(self.printable(condition.path, value)) != condition.negated
-        if condition.test == "ends in a stop":
-            return self.printable(condition.path, value).endswith(_STOPS) != condition.negated
-        operands: list[tuple[FieldPath, Value]] = [
-            ((), text) for text in condition.operands if isinstance(text, str)
-        ]
-        passes = any(
-            self._compare(condition.test, (condition.path, value), other)
-            for other in [*operands, *zip(condition.paths[1:], others, strict=True)]
-        )
-        return passes != condition.negated
+        return self._passes(condition, value, others) != condition.negated
 
-    def _compare(self, test: str, *sides: tuple[FieldPath, Value]) -> bool:
-        (_, value), (_, other) = sides
+    def _passes(self, condition: Condition, value: Value, others: tuple[Value, ...]) -> bool:
+        path, test, batch = condition.path, condition.test, self.batch
+        if test == "takes form":
+            form, forms = (int(str(operand)) for operand in condition.operands)
+            count = self._amount(path, value)
+            number = max(batch.numbers(path, count), key=abs, default=None)
+            return plural_form(batch.usage.locale, count, number, forms) == form
+        if test == "takes an":
+            return takes_an(batch.printable(path, value))
+        if test == "ends in a stop":
+            return batch.printable(path, value).endswith(_STOPS)
+        texts = [text for text in condition.operands if isinstance(text, str)]
+        texts += [f'"{text}"' for text in texts if isinstance(text, Quoted) and test[0] in "=c"]
+        sides: list[Side] = [((), text) for text in texts]
+        sides += zip(condition.paths[1:], others, strict=True)
         if test == "contains":
-            return any(comparable(str(other)) in comparable(str(item)) for item in as_list(value))
+            return any(self._contains((path, value), comparable(str(part))) for _, part in sides)
+        return any(self._compare(test, (path, value), other) for other in sides)
+
+    def _contains(self, whole: Side, part: str) -> bool:
+        """A list holds items, and a text holds any part. Semicolons may be either: words decide."""
+        path, value = whole
+        items = [comparable(str(item)) for item in as_list(value)]
+        if not isinstance(value, str) or path[-1] in self.batch.usage.lists:
+            return part in items
+        if not self.batch.holds_lists(path):
+            return any(part in item for item in items)
+        edges = [r"\b" * letter.isalpha() for letter in (part[:1], part[-1:])]
+        return any(re.search(re.escape(part).join(edges), item) for item in items)
+
+    def _compare(self, test: str, *sides: Side) -> bool:
+        (_, value), (_, other) = sides
         if test == "==" and comparable(str(value)) == comparable(str(other)):
             return True
+        compare = _ORDERINGS.get(test, operator.eq)
         texts = [self._amount(*side) for side in sides]
+        if all(dates := [as_date(text) for text in texts]):
+            has_times = all(":" in text for text in texts)
+            return bool(compare(*(day if has_times else day.date() for day in dates)))  # type: ignore[union-attr]
         numbers = [self._numbers(path, text) for (path, _), text in zip(sides, texts, strict=True)]
         units = set(map(unit_of, texts)) - {""}
         if test == "==" and len(units) > 1:
             return False
         if all(numbers) and len(units) > 1:
             problem = f"is {texts[0]!r}, and is compared with {texts[1]!r}. Use one unit for both"
-            raise self._error(*sides[0], problem)
-        compare = _ORDERINGS.get(test, operator.eq)
+            raise self.batch.error(*sides[0], problem)
         outcomes = {bool(compare(*pair)) for pair in itertools.product(*numbers)}
-        for (path, side), text, found in zip(sides, texts, numbers, strict=True):
+        needed = "a date. Write it like 2031-05-03" if any(dates) else ""
+        for side, text, found, date in zip(sides, texts, numbers, dates, strict=True):
             if len(found) > 1 and len(outcomes) > 1:
-                small, large = (f"{n.normalize():f}" for n in sorted(found, key=abs))
-                padding = (
-                    "0" if len(set(readings(small).values())) > 1 else ""
-                )  # 1.234 is still ambiguous
-                problem = (
-                    f"is {text!r}, which may mean {large} or {small}, and its column does not "
-                    f"settle which. Write it as {large} or as {small}{padding}"
-                )
-                raise self._error(path, side, problem)
-            if not found and test != "==" and comparable(text) not in self._usage.words:
-                problem = f"is {text!r}, but {test} needs a number. Write it like 1234.5"
-                raise self._error(path, side, problem)
+                raise self.batch.error(*side, in_doubt(text, found))
+            is_unfit = not (date if needed else found) and test != "==" and side[0]
+            if is_unfit and comparable(text) not in self.batch.usage.words:
+                needed = needed or "a number. Write it like 1234.5"
+                raise self.batch.error(*side, f"is {text!r}, but {test} needs {needed}")
         return any(outcomes)
 
     def _numbers(self, path: FieldPath, text: str) -> set[Decimal]:
-        """What `text` may mean as a number. An empty path stands for the grammar's own text."""
-        found = readings(text)
-        if not path:
-            return set() if (number := as_number(text)) is None else {number}
-        if len(set(found.values())) > 1:
-            marks = self._records.decimal_marks(path)
-            if not (marks or self._records.from_table or "," in text):
-                marks = {"."}  # how JSON and Python write their own numbers
-            return {found[mark] for mark in marks or found}
-        return set(found.values())
+        if path:
+            return self.batch.numbers(path, text)
+        return set() if (number := as_number(text)) is None else {number}
 
     def _amount(self, path: FieldPath, value: Value) -> str:
         """The value itself or, for a list, its length."""
-        is_list = not isinstance(value, str) or (path and path[-1] in self._usage.lists)
-        return str(len(as_list(value)) if is_list else value)
-
-    def _error(self, path: FieldPath, value: Value, problem: str) -> FstGenError:
-        column = self.column(path)
-        row = self._rows[int(np.argmax(column.which == column.values.index(value)))]
-        return FstGenError(f"{self._records.places[row]}: {written(path)} {problem}.")
+        if isinstance(value, str) and not (path and path[-1] in self.batch.usage.lists):
+            return value
+        return str(len(as_list(value)))

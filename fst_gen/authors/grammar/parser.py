@@ -1,33 +1,34 @@
-"""From the text of a grammar to its tree, with errors that give the line and column."""
+"""From the text of a grammar's rules to their trees."""
 
 import functools
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import lark
 
-from fst_gen.authors.grammar.guards import CONTROL
+from fst_gen.authors.grammar.code import Code
 from fst_gen.authors.grammar.syntax import (
     AnyOrder,
     Call,
     Choice,
     Each,
-    Grammar,
+    Edge,
     Guard,
     Item,
     Literal,
     Place,
+    Quoted,
     Rule,
     Sign,
     Slot,
     Wording,
+    only,
 )
-from fst_gen.errors import FstGenError
 from fst_gen.text.records import field_key
 
-MAX_CHARACTERS = 1_000_000
-MAX_NESTING = 30
+WordLists = Callable[[str, Place], Sequence[str]]
 
 # Spaces are part of a wording, so they are a terminal; signs swallow the spaces around them.
 _NOTATION = r"""
@@ -36,7 +37,7 @@ _NOTATION = r"""
     once: _ONCE fact (_COMMA fact)* _BLANK?
     fact: NAME
 
-    options: option (_BAR option)*
+    options: (PLAIN_OPTIONS | option _BAR)* option
     option: _item*
     _item: text | call | group | optional | _braces
     text: WORD | SPACE | ESCAPED | CAPITAL | ARTICLE | WEIGHT
@@ -44,17 +45,21 @@ _NOTATION = r"""
     group: "(" options ")"
     optional: "[" options "]"
 
-    _braces: slot | forms | guard | each | any_order | phrase
-    slot: _OPEN field _CLOSE
+    _braces: slot | forms | guard | otherwise | each | any_order | phrase | label | word_list
+    slot: _OPEN field _CLOSE | formula
     forms: _OPEN field _COLON options "}"
     guard: (IF | SAYS) [NO] field [TEST _operands] _CLOSE
     _operands: _operand (_OR _operand)*
-    _operand: VALUE | other
-    other: _OPEN field _CLOSE
+    _operand: QUOTED | VALUE | other
+    other: _OPEN field _CLOSE | formula
+    otherwise: ELSE
     each: _EACH field _IN field [_COLON VALUE] _CLOSE
     any_order: _ANY_ORDER [_COMMA NAME] _COLON options "}"
     phrase: _PHRASE options "}"
-    field: NAME
+    label: LABEL options "}"
+    word_list: WORD_LIST
+    field: NAME | formula
+    formula: FORMULA
 
     HEAD.3: /^[^\S\n]*<[^<>\n]+>[^\S\n]*=/m
     _ONCE.3: /^[^\S\n]*once[^\S\n]*:\s*/m
@@ -63,6 +68,12 @@ _NOTATION = r"""
     _EACH.2: /\{\s*each\s+/
     _ANY_ORDER.2: /\{\s*any\s+order\b/
     _PHRASE.2: /\{\s*phrase\s*:/
+    ELSE.2: /\{\s*else\s*\}/
+    LABEL.2: /\{\s*label\s+[^\s{}:][^{}:\n]*:/
+    WORD_LIST.2: /\{\s*from\s+[^\s{}:][^{}\n]*\}/
+    FORMULA.2: /\{=[_\n]*\}/
+    QUOTED.2: /("[^"\n{}]*"|'[^'\n{}]*'|“[^”\n{}]*”)(?=\s*[|}])/
+    PLAIN_OPTIONS.4: /(?:\s*+(?:\/\d*\.?\d+\/ +)?+PLAIN_WORD(?: ++PLAIN_WORD)*+\s*+\|){LONG,}+/
     NO.2: /no\s+(?=[^\s}=!<>])/
     ARTICLE.2: /[Aa]\/[Aa]n\b/
     WEIGHT.2: /\/-?[\d.,]+\/(?![\w\/])/
@@ -83,100 +94,31 @@ _NOTATION = r"""
     _COMMA: /\s*,\s*/
     _IN: /\s+in\s+/
 """
-_COMMENT = re.compile(r"^[^\S\n]*#.*|(?<=\s)#(?=\s|$).*", re.MULTILINE)
-_BRACKET = re.compile(r"\\.|[()\[\]{}]|^[^\S\n]*<[^<>\n]+>[^\S\n]*=|\Z", re.MULTILINE)
+# A long run of plain alternatives is one terminal, and is cut up many times as quickly.
+_PLAIN_WORD = r"[^\s<>\[\](){}|\\^\/,.;:!?”][^\s<>\[\](){}|\\^\/]*+"
+_LONG_LIST = 16
 _ESCAPE = re.compile(r"\\(.)")
-_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_LIKE_A_FORMAT = re.compile(r".*(%\w|\d|\.\w).*|%|[dfgnsx]")
+_LIKE_A_FILTER = frozenset(
+    "abs capitalize compact count currency date int join length lower lowercase number ordinal "
+    "percent plural round time title upper uppercase words".split()
+)
 
 
-def parse(text: str, source: str) -> Grammar:
-    """The tree of a grammar. `source` names it in messages."""
-    if len(text) > MAX_CHARACTERS:
-        raise FstGenError(
-            f"{source}: a grammar may have {MAX_CHARACTERS:,} characters, and this has "
-            f"{len(text):,}. Move long lists of values into the data."
-        )
-    code = _COMMENT.sub("", text)
-    if control := CONTROL.search(code):
-        raise _place(code, control.start(), source).error(
-            f"{control[0]!r} is a control character. Remove it."
-        )
-    for escape in _ESCAPE.finditer(code):
-        if escape[1].isalnum():
-            raise _place(code, escape.start(), source).error(
-                f"{escape[0]} means nothing here: a backslash only goes before a sign or a "
-                "space, and a grammar prints no line breaks or tabs. Remove it, or print the "
-                "backslash by \\\\."
-            )
-    _check_brackets(code, source)
+def parse(code: Code, word_lists: WordLists) -> list[Rule | list[Slot]]:
+    """The rules of one file, and its lists of `once:` facts."""
     try:
-        statements = _Builder(source).transform(_parser().parse(code))
+        return _Builder(code, word_lists).transform(_parser().parse(code.rules))
     except lark.UnexpectedInput as error:
-        raise _explain(error, code, source) from None
+        raise code.unexpected(error.pos_in_stream or 0) from None
     except lark.exceptions.VisitError as error:
         raise error.orig_exc from None
-
-    rules: dict[str, Rule] = {}
-    once: list[Slot] = []
-    for statement in statements:
-        if not isinstance(statement, Rule):
-            once += statement
-        elif (first := rules.setdefault(statement.name, statement)) is not statement:
-            raise statement.place.error(
-                f"<{first.name}> is already defined on line {first.place.line}. Join them with |."
-            )
-    if not rules:
-        raise FstGenError(f"{source}: there are no rules. Write one, as in: <hello> = Hello.")
-    return Grammar(source, text, rules, tuple(dict.fromkeys(once)))
 
 
 @functools.cache
 def _parser() -> lark.Lark:
-    return lark.Lark(_NOTATION, parser="lalr")
-
-
-def _place(code: str, offset: int, source: str) -> Place:
-    return Place(source, code.count("\n", 0, offset) + 1, offset - code.rfind("\n", 0, offset))
-
-
-def _check_brackets(code: str, source: str) -> None:
-    """Points at the bracket at fault, where the parser would point at the end of its rule."""
-    unclosed: list[re.Match[str]] = []
-    for match in _BRACKET.finditer(code):
-        sign = match[0]
-        if sign in _CLOSERS:
-            unclosed.append(match)
-            if len(unclosed) > MAX_NESTING:
-                raise _place(code, match.start(), source).error(
-                    f"brackets may be nested {MAX_NESTING} deep. Move the inner part to a rule."
-                )
-        elif unclosed and sign == _CLOSERS[unclosed[-1][0]]:
-            unclosed.pop()
-        elif unclosed and not sign.startswith("\\"):
-            opener = unclosed[-1][0]
-            raise _place(code, unclosed[-1].start(), source).error(
-                f"this {opener} is never closed. Add {_CLOSERS[opener]}, or print it by \\{opener}."
-            )
-        elif sign in _CLOSERS.values():
-            raise _place(code, match.start(), source).error(
-                f"this {sign} closes nothing. Remove it, or print it by \\{sign}."
-            )
-
-
-def _explain(error: lark.UnexpectedInput, code: str, source: str) -> FstGenError:
-    offset = error.pos_in_stream or 0
-    offset = min(len(code) - len(code[offset:].lstrip()), len(code) - 1)
-    before, found = code[:offset], code[offset]
-    if before.rfind("{") > before.rfind("}") and found not in "<>\\":
-        advice = (
-            "Braces hold a {field}, {field: one | many}, {list: and}, {if ...}, {says ...}, "
-            "{each ... in ...}, {any order: ...} or {phrase: ...}. Write spaces in a name as _."
-        )
-    elif found in "<>\\" and "=" in before:
-        advice = f"A rule is called as <name>; print the sign itself by \\{found}."
-    else:
-        advice = "A rule is written <name> = wording, and a list of facts as once: this, that."
-    return _place(code, offset, source).error(f"{found!r} is not expected here. {advice}")
+    notation = _NOTATION.replace("PLAIN_WORD", _PLAIN_WORD).replace("LONG", str(_LONG_LIST))
+    return lark.Lark(notation, parser="lalr")
 
 
 def _rule_name(written: str) -> str:
@@ -188,7 +130,7 @@ def _trimmed(items: list[Any]) -> list[Any]:
     printed = [
         index
         for index, item in enumerate(items)
-        if item is not Sign.SPACE and not isinstance(item, Guard | lark.Token)
+        if item not in (Sign.SPACE, Sign.ELSE) and not isinstance(item, Guard | lark.Token)
     ] or [0]
     return [
         item
@@ -205,30 +147,56 @@ def _with_bodies(items: list[Item]) -> Wording:
     return tuple(items)
 
 
+def _filter_for(format: str) -> str:
+    """The filter that does what a format of Python's would, or the nearest guess."""
+    if number := re.fullmatch(r"(,)?(?:\.(\d+))?([df%])", format):
+        name = "percent" if number[3] == "%" else "number" if number[1] else "round"
+        return f"{name}({number[2] or 0})"
+    if "%" in format:
+        return f"date({format!r})"
+    return format.removesuffix("case") if format in _LIKE_A_FILTER else "round(1)"
+
+
+def _operand(operand: Slot | lark.Token) -> Slot | str:
+    if isinstance(operand, Slot):
+        return operand
+    text = _ESCAPE.sub(r"\1", operand)
+    return Quoted(text[1:-1]) if operand.type == "QUOTED" else text
+
+
 @lark.v_args(inline=True)
 class _Builder(lark.Transformer[lark.Token, list[Rule | list[Slot]]]):
     """One method for each production of the notation."""
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, code: Code, word_lists: WordLists) -> None:
         super().__init__()
-        self._source = source
+        self._code, self._word_lists = code, word_lists
 
     def _at(self, token: lark.Token) -> Place:
-        return Place(self._source, token.line or 1, token.column or 1)
+        return Place(self._code.source, token.line or 1, token.column or 1)
 
     def _choice(self, options: list[list[Any]], *, padded: bool = False) -> Choice:
         """`padded` keeps a space just inside either bracket, for every option: `[very ]cold`."""
         before = [Sign.SPACE] if padded and options[0][:1] == [Sign.SPACE] else []
         after = [Sign.SPACE] if padded and options[-1][-1:] == [Sign.SPACE] else []
         weights, wordings = [], []
-        for items in map(_trimmed, options):
+        for items in options:
+            if len(items) == 1 and type(items[0]) is Literal:  # as most in a long list are
+                weights.append(1.0)
+                wordings.append((*before, items[0], *after))
+                continue
+            items = _trimmed(items)
             weighted = bool(items) and isinstance(items[0], lark.Token)
             weights.append(self._weight(items.pop(0)) if weighted else 1.0)
             for stray in (item for item in items if isinstance(item, lark.Token)):
                 raise self._at(stray).error(
                     f"a weight goes first in its alternative. Move it, or print it by \\{stray}."
                 )
+            if Sign.ELSE in items[1:]:
+                raise self._else.error("{else} goes first in its alternative. Put a | before it.")
             wordings.append((*before, *_with_bodies(items), *after))
+        if Sign.ELSE in wordings[0]:
+            raise self._else.error("{else} follows no alternative. Write {if ...} ... | {else} ...")
         return Choice(tuple(wordings), tuple(weights))
 
     def _weight(self, token: lark.Token) -> float:
@@ -241,20 +209,40 @@ class _Builder(lark.Transformer[lark.Token, list[Rule | list[Slot]]]):
         return list(statements)
 
     def rule(self, head: lark.Token, options: list[list[Any]]) -> Rule:
-        return Rule(_rule_name(head), self._choice(options), self._at(head))
+        body = self._choice(options)
+        match body.options:
+            case [
+                [Choice(is_list=True) as listed]
+            ]:  # its entries are what <another ...> tells apart
+                body = listed if "{" in self._code.rules[head.end_pos :].lstrip()[:1] else body
+        return Rule(_rule_name(head), body, self._at(head))
 
     def once(self, *parts: Any) -> list[Any]:
         return list(parts)
 
-    options = option = once
+    option = once
+
+    def options(self, *parts: list[Any] | lark.Token) -> list[list[Any]]:
+        found: list[list[Any]] = []
+        for part in parts:
+            if not isinstance(part, lark.Token):
+                found.append(part)
+                continue
+            for words in map(str.split, part.split("|")[:-1]):
+                weight = [part.update(value=words.pop(0))] if words[0][0] == "/" else []
+                found.append([*weight, Literal(" ".join(words))])
+            if part is parts[0] and part[0].isspace():
+                found[0].insert(0, Sign.SPACE)
+        return found
 
     def text(self, token: lark.Token) -> Item | lark.Token:
         if token.type == "WEIGHT":
             return token
         if token.type == "ESCAPED":
-            return Literal(token[1], escaped=True)
+            text = "\t" if token[1] == "t" else token[1]
+            return Sign.NEW_LINE if text == "n" else Literal(text, escaped=True)
         if token.type == "ARTICLE" and token[0] == "A":
-            return Choice(((Sign.CAPITAL, Sign.ARTICLE),), (1.0,))
+            return only(Sign.CAPITAL, Sign.ARTICLE)
         return Literal(str(token)) if token.type == "WORD" else Sign[token.type]
 
     def call(self, token: lark.Token) -> Call:
@@ -269,7 +257,12 @@ class _Builder(lark.Transformer[lark.Token, list[Rule | list[Slot]]]):
         # Leaving it out weighs 1 against the mean weight, so [a | b] is said half of the time.
         return Choice(((said,), ()), (sum(said.weights) / len(said.weights), 1.0))
 
-    def field(self, name: lark.Token) -> Slot:
+    def formula(self, token: lark.Token) -> Slot:
+        return Slot((self._code.formulas[token.start_pos or 0],), self._at(token))
+
+    def field(self, name: lark.Token | Slot) -> Slot:
+        if isinstance(name, Slot):
+            return name
         # The stop in {No.} leads to no inner field.
         path = tuple(filter(None, map(field_key, _ESCAPE.sub(r"\1", name).split("."))))
         if not path:
@@ -283,25 +276,28 @@ class _Builder(lark.Transformer[lark.Token, list[Rule | list[Slot]]]):
 
     def forms(self, slot: Slot, options: list[list[Any]]) -> Each | Choice:
         forms = self._choice(options).options
-        if len(forms) == 2:
-            one = Guard(slot, "is one")
-            return Choice(((one, *forms[0]), (replace(one, negated=True), *forms[1])), (1.0, 1.0))
+        if len(forms) > 1:
+            guards = (
+                Guard(slot, "takes form", (f"{n}", f"{len(forms)}")) for n in range(len(forms))
+            )
+            guarded = tuple((guard, *form) for guard, form in zip(guards, forms, strict=True))
+            return Choice(guarded, (1.0,) * len(forms))
         words = [item for item in forms[0] if item is not Sign.SPACE]
         texts = [word.text for word in words if isinstance(word, Literal)]
-        if len(forms) > 2 or not texts or len(texts) < len(words):
+        conjunction = " ".join(texts)
+        is_format = _LIKE_A_FORMAT.fullmatch(conjunction) or conjunction in _LIKE_A_FILTER
+        if is_format or not texts or len(texts) < len(words):
+            name = ".".join(map(str, slot.path))
             raise slot.place.error(
                 "after the colon comes a conjunction, as in {people: and}, or a singular and a "
-                "plural, as in {wind: knot | knots}."
+                "plural, as in {wind: knot | knots}. To format a value, write an expression: "
+                f"{{= {name} | {_filter_for(conjunction)}}}."
             )
-        return Each("", slot, " ".join(texts), (Slot(("",), slot.place),))
+        return Each("", slot, conjunction, (Slot(("",), slot.place),))
 
     def guard(self, kind: lark.Token, no: str | None, subject: Slot, *rest: Any) -> Guard:
-        test = rest[0].strip() if rest[0] else "is given"
-        operands = tuple(
-            operand if isinstance(operand, Slot) else _ESCAPE.sub(r"\1", operand)
-            for operand in rest[1:]
-            if operand is not None
-        )
+        test = rest[0].strip() if rest[0] else "holds"
+        operands = tuple(_operand(operand) for operand in rest[1:] if operand is not None)
         if no and operands:
             raise subject.place.error("`no` tests for an empty field. To compare, use != or lacks.")
         negated = bool(no) or test in ("!=", "lacks")
@@ -315,4 +311,17 @@ class _Builder(lark.Transformer[lark.Token, list[Rule | list[Slot]]]):
         return AnyOrder(self._choice(options).options, conjunction and str(conjunction))
 
     def phrase(self, options: list[list[Any]]) -> Choice:
-        return Choice(((Sign.OPEN_PHRASE, self._choice(options), Sign.CLOSE_PHRASE),), (1.0,))
+        return only(Sign.OPEN_PHRASE, self._choice(options), Sign.CLOSE_PHRASE)
+
+    def label(self, head: lark.Token, options: list[list[Any]]) -> Choice:
+        name = head[1:-1].strip().removeprefix("label").strip()
+        return only(Edge(name, opens=True), self._choice(options), Edge(name, opens=False))
+
+    def word_list(self, token: lark.Token) -> Choice:
+        name = token[1:-1].strip().removeprefix("from").strip()
+        entries = self._word_lists(name, self._at(token))
+        return Choice(tuple((Literal(entry),) for entry in entries), (1.0,) * len(entries))
+
+    def otherwise(self, token: lark.Token) -> Sign:
+        self._else = self._at(token)
+        return Sign.ELSE

@@ -11,13 +11,14 @@ from dataclasses import replace
 import numpy as np
 
 from fst_gen.arrays import Array, Bools, Floats, Ints, number_distinct, row_sums
+from fst_gen.authors.grammar.conditions import AnyCondition
 from fst_gen.authors.grammar.filling import Filling
-from fst_gen.authors.grammar.guards import Batch, Condition
+from fst_gen.authors.grammar.guards import Judge
 from fst_gen.authors.grammar.template import Template
 from fst_gen.errors import check_block_size
 from fst_gen.machine.product import Product, product
 from fst_gen.machine.semiring import Semiring
-from fst_gen.machine.sweep import sweep
+from fst_gen.machine.sweep import pushed, sweep
 from fst_gen.text.records import FieldPath
 
 _MAX_ARCS = 1_500_000
@@ -27,10 +28,10 @@ Subject = tuple[FieldPath, ...]
 """The values that one guard or one slot reads."""
 
 
-def shared(template: Template, batch: Batch, filling: Filling, *, stand_ins: bool) -> Product:
+def shared(template: Template, judge: Judge, filling: Filling, *, stand_ins: bool) -> Product:
     """The records' lattice, given a template with a start for each. Some may have no path."""
-    graph = template.lattice
-    answers = {guard: batch.answers(guard) for guard in dict.fromkeys(template.all_guards())}
+    graph, batch = template.lattice, judge.batch
+    answers = {guard: judge.answers(guard) for guard in dict.fromkeys(template.all_guards())}
     passes, guards_of_arc = _passing(template, answers, len(batch))
     shown = _stand_ins(filling) if stand_ins else filling.values
 
@@ -47,14 +48,15 @@ def shared(template: Template, batch: Batch, filling: Filling, *, stand_ins: boo
         return onward, np.where(passes[guards_of_arc[arcs], records], 0, np.inf)
 
     entering = standing_for[view_of[graph.starts], np.arange(len(batch))]
-    return _filled(product(graph, moves, entering, _MAX_ARCS), filling, shown)
+    filled = _filled(product(graph, moves, entering, _MAX_ARCS), filling, shown)
+    return _without_wrong_guesses(filled, template) if template.is_guess.any() else filled
 
 
 def _passing(
-    template: Template, answers: dict[Condition, Bools], records: int
+    template: Template, answers: dict[AnyCondition, Bools], records: int
 ) -> tuple[Bools, Ints]:
     """Which records pass each distinct list of guards, and which list each arc has."""
-    numbers: dict[tuple[Condition, ...], int] = {}
+    numbers: dict[tuple[AnyCondition, ...], int] = {}
     of_arc = np.array([numbers.setdefault(guards, len(numbers)) for guards in template.guards], int)
     check_block_size(len(numbers) * records)
     passes = np.ones((len(numbers), records), bool)
@@ -128,3 +130,14 @@ def _filled(blank: Product, filling: Filling, shown: Ints) -> Product:
     step = row_sums(filling.vocabulary.steps[labels], runs.offsets)
     lattice = replace(lattice.with_runs(runs), cost=cost, author_cost=cost, step=step)
     return replace(blank, lattice=lattice)
+
+
+def _without_wrong_guesses(guessing: Product, template: Template) -> Product:
+    """Each text has one series of right guesses, so those cost nothing, and no choice is biased."""
+    lattice, kept = guessing.lattice, np.flatnonzero(~template.is_void[guessing.origin])
+    lattice = lattice.with_cost(np.where(template.is_guess[guessing.origin], 0, lattice.cost))
+    lattice = lattice.rewired(kept, lattice.source[kept], lattice.target[kept], lattice.states)
+    useful = lattice.useful_arcs()
+    lattice, kept = pushed(lattice.trimmed(useful)), kept[useful]
+    lattice = replace(lattice, author_cost=lattice.cost)
+    return Product(lattice, guessing.origin[kept], guessing.memory[kept])

@@ -1,83 +1,163 @@
-"""From the pieces of a wording to tokens: spaces, capitals, articles and the ends of sentences."""
+"""The pen: it settles spaces, capitals and articles as the items of a wording come to it."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from fst_gen.authors.grammar.articles import takes_an
-from fst_gen.authors.grammar.syntax import Literal, Sign
-from fst_gen.labels import BOUNDARY
-from fst_gen.text.interning import Forms
+from fst_gen.authors.grammar.syntax import Edge, Hidden, Item, Literal, Modifier, Sign, Wording
 from fst_gen.text.records import FieldPath
-from fst_gen.text.sentences import split_sentences
-from fst_gen.text.tokens import ENDS, WORD, is_word
+from fst_gen.text.tokens import is_word
 
 
-class Blank(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Blank:
     """The place of a record's value."""
 
     path: FieldPath
-    capital: bool
+    capital: bool = False
 
 
-class Article(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Article:
     """An a/an that waits for its next word."""
 
     capital: bool
 
-
-class Word(NamedTuple):
-    """One token. `{name}'s` is a single word of two parts."""
-
-    parts: tuple[str | Blank, ...]
-    spaced: bool
+    def before(self, *, an: bool) -> str:
+        return ("A" if self.capital else "a") + ("n" if an else "")
 
 
-Piece = str | Literal | Blank | Article | Sign
-"""A Literal here is an escaped character, and a Sign is SILENT or an end of a marked phrase."""
+@dataclass(frozen=True)
+class Reworked:
+    """The source of hidden words that are made from other hidden words."""
 
+    items: tuple[Item, ...]
+    modifiers: tuple[Modifier, ...] = ()
+
+
+Piece = str | Literal | Blank | Hidden | Article | Edge | Sign
+"""A Literal here is an escaped character."""
+
+
+class Unsettled(NamedTuple):
+    """What a pen still holds at a point where the grammar has a choice."""
+
+    pieces: tuple[Piece, ...] = (Sign.START,)
+    capital: Sign | None = None
+    last_value: FieldPath = ()
+
+
+SOFT_SPACE = "\x1f"  # in a stand-in, what Sign.SPACE is in a wording
+FULL_STOP = re.compile(r"\.(?![.\w])")
 _CLOSING_MARK = re.compile(r"[,.;:!?)\]”](?!\w)")
-_FULL_STOP = re.compile(r"\.(?![.\w])")
-_MAY_END = re.compile(rf"[{ENDS}\n]")
-_LAST_MARKS = re.compile(rf"(\W*[{ENDS}])?[^\w\s]*")
-_STAND_IN = "Anyvalue"  # how a value looks to the tokenizer: one word, and no abbreviation
+_LAST_SPACE = re.compile(r"(.*?)(\s+)(\S*)", re.DOTALL)
+_UNPRINTED = (Sign.OPEN_PHRASE, Sign.CLOSE_PHRASE, Sign.SILENT)
 
 
 def capitalised(text: str) -> str:
     return re.sub(r"\w", lambda letter: letter[0].title(), text, count=1)
 
 
+def spelled(items: Iterable[Item]) -> str:
+    """The text of some literals and signs, by themselves."""
+    pen = Pen(Unsettled(()))
+    for item in items:
+        pen.write(item)
+    pen.settle_article(an=False)
+    return "".join(map(text_of, pen.pieces))
+
+
+def hiding(stand_in: str, source: object, members: int = 0) -> Wording:
+    """Hidden words, with the white space around them in the open."""
+    core = stand_in.strip()
+    before, _, after = stand_in.partition(core) if core else (stand_in, "", "")
+    spaces = [
+        (Sign.SPACE if space[0] == SOFT_SPACE else Literal(space),) if space else ()
+        for space in (before, after)
+    ]
+    hidden = Hidden(core.replace(SOFT_SPACE, " "), source, members=members)
+    return (*spaces[0], *[hidden] * bool(core), *spaces[1])
+
+
+def text_of(piece: Piece) -> str:
+    if isinstance(piece, Literal | Hidden):
+        return piece.text if isinstance(piece, Literal) else piece.stand_in
+    return piece if type(piece) is str else " " * (piece is Sign.SPACE)
+
+
 class Pen:
     """Collects the pieces of a text until it is sure how they divide into tokens."""
 
-    def __init__(self, pieces: tuple[Piece, ...], capital: bool, last_value: FieldPath) -> None:
-        self.pieces = list(pieces)
-        self.last_value = last_value  # if it was written last and may end in a stop; else ()
-        self.capital = capital
-        self.awaits_word = any(isinstance(piece, Article) for piece in pieces)
+    def __init__(self, held: Unsettled) -> None:
+        self.pieces, self.capital = list(held.pieces), held.capital
+        self.last_value = held.last_value  # if it was written last and may end in a stop; else ()
+        self.awaits_word = Article in map(type, held.pieces)
 
-    def sign(self, sign: Sign) -> None:
+    def write(self, item: Item) -> None:
+        if type(item) is Literal:
+            self._literal(item)
+        elif type(item) is Sign:
+            self._sign(item)
+        elif type(item) is Hidden:
+            self._hidden(item)
+        elif type(item) is Edge:
+            self.pieces.append(item)
+
+    def _sign(self, sign: Sign) -> None:
         if sign is Sign.SPACE:
-            if self._trailing_space() is None:
-                self.pieces.append(" ")
-        elif sign is Sign.CAPITAL:
-            self.capital = True
+            last = self.pieces[at] if (at := self._last_printed()) >= 0 else None
+            if last not in (Sign.SPACE, Sign.START, "\n"):
+                self.pieces.append(sign)
+        elif sign is Sign.NEW_LINE:
+            self._drop_space()
+            self.pieces.append("\n")
+            self.last_value = ()
+        elif sign in (Sign.CAPITAL, Sign.UPPER):
+            self.capital = sign
+        elif sign is Sign.END_UPPER:
+            self.capital = None
         elif sign is Sign.ARTICLE:
-            self.pieces.append(Article(self.capital))
-            self.capital, self.awaits_word, self.last_value = False, True, ()
-        else:
+            self.pieces.append(Article(bool(self.capital)))
+            self.capital, self.awaits_word, self.last_value = None, True, ()
+        elif sign is not Sign.ELSE:
             self.pieces.append(sign)
 
     def may_double_stop(self, literal: Literal) -> bool:
-        return bool(self.last_value and _FULL_STOP.match(literal.text))
+        return bool(self.last_value and FULL_STOP.match(literal.text))
 
-    def literal(self, literal: Literal) -> None:
+    def _literal(self, literal: Literal) -> None:
         text, self.last_value = literal.text, ()
-        if _CLOSING_MARK.match(text) and (space := self._trailing_space()) is not None:
-            del self.pieces[space]  # left by a part that was not said: "cold [today]."
+        if _CLOSING_MARK.match(text):
+            self._drop_space()  # left by a part that was not said: "cold [today]."
+        if self.capital is Sign.UPPER and text:
+            text, self.capital = text[0].upper() + text[1:], None
         if (self.capital or self.awaits_word) and is_word(text):
-            self.settle_article(takes_an(text))
-            text, self.capital = capitalised(text) if self.capital else text, False
-        self.pieces.append(Literal(text, escaped=True) if literal.escaped else text)
+            self.settle_article(self.awaits_word and takes_an(text))
+            text, self.capital = capitalised(text) if self.capital else text, None
+        if literal.escaped:
+            self.pieces.append(Literal(text, escaped=True))
+        elif text.isalnum() or not (spaced := _LAST_SPACE.fullmatch(text)):
+            self.pieces.append(text)
+        else:
+            self.pieces += filter(None, spaced.groups())
+
+    def _hidden(self, hidden: Hidden) -> None:
+        """The capital or the article that it would settle is left until it is drawn."""
+        self.last_value = ()
+        if _CLOSING_MARK.match(hidden.stand_in):
+            self._drop_space()
+        if self.capital is Sign.UPPER or (self.capital and is_word(hidden.stand_in)):
+            stand_in = spelled((self.capital, Literal(hidden.stand_in)))
+            hidden, self.capital = Hidden(stand_in, Reworked((self.capital, hidden))), None
+        if self.awaits_word and is_word(hidden.stand_in):
+            self.awaits_word = False
+            self.pieces = [
+                Hidden(piece.before(an=False), piece) if isinstance(piece, Article) else piece
+                for piece in self.pieces
+            ]
+        self.pieces.append(hidden)
 
     def silence_stop(self, value_has_one: bool) -> None:
         """After "Acme Inc.", the grammar's own full stop ends the sentence but is not printed."""
@@ -85,94 +165,51 @@ class Pen:
         self.last_value = ()
 
     def blank(self, path: FieldPath, *, may_end_in_stop: bool) -> None:
-        self.pieces.append(Blank(path, self.capital))
-        self.capital, self.last_value = False, path if may_end_in_stop else ()
+        self.pieces.append(Blank(path, bool(self.capital)))
+        self.capital, self.last_value = None, path if may_end_in_stop else ()
 
     def settle_article(self, an: bool) -> None:
         if self.awaits_word:
             self.awaits_word = False
-            for index, piece in enumerate(self.pieces):
-                if isinstance(piece, Article):
-                    self.pieces[index] = ("A" if piece.capital else "a") + ("n" if an else "")
+            self.pieces = [p.before(an=an) if isinstance(p, Article) else p for p in self.pieces]
 
-    def lift(self) -> tuple[tuple[Piece, ...], tuple[Piece, ...]]:
-        """The pieces that are settled, and the rest: an unfinished word or a waiting article."""
-        cut = 0
-        for index, piece in enumerate(self.pieces):
-            if isinstance(piece, Article):
+    def lift(self, *, in_letters: bool = False) -> tuple[tuple[Piece, ...], Unsettled]:
+        """The pieces that are settled, and the rest: an unfinished word or a waiting article.
+
+        `in_letters` lets go of an unfinished word too, so that its choices do not multiply.
+        """
+        pieces, cut, was_space, has_edges = self.pieces, 0, True, False
+        for index, piece in enumerate(pieces):
+            if type(piece) is Article:
                 break
-            if piece == " ":
-                cut = index
-        return tuple(self.pieces[:cut]), tuple(self.pieces[cut:])
+            has_edges |= type(piece) is Edge
+            if type(piece) is not Edge and piece not in _UNPRINTED:
+                is_space = piece in (Sign.SPACE, Sign.START) or text_of(piece).isspace()
+                cut, was_space = index if is_space and not was_space else cut, is_space
+        rest = pieces[cut:]
+        if in_letters and not self.awaits_word and text_of(pieces[-1])[-1:].isalnum():
+            cut, rest = len(pieces), [Sign.JOINT]
+        settled = tuple(pieces[:cut])
+        held = (*_open_edges(settled), *rest) if has_edges else tuple(rest)
+        return settled, Unsettled(held, self.capital, self.last_value)
 
-    def _trailing_space(self) -> int | None:
+    def _last_printed(self) -> int:
         index = len(self.pieces) - 1
-        while index >= 0 and isinstance(self.pieces[index], Sign):
+        while index >= 0 and (type(self.pieces[index]) is Edge or self.pieces[index] in _UNPRINTED):
             index -= 1
-        return index if index >= 0 and self.pieces[index] == " " else None
+        return index
+
+    def _drop_space(self) -> None:
+        if (index := self._last_printed()) >= 0 and self.pieces[index] is Sign.SPACE:
+            del self.pieces[index]
 
 
-def spell(pieces: tuple[Piece, ...]) -> list[Word | Sign | None]:
-    """Settled pieces as words, the ends of marked phrases, and None where a sentence ends."""
-    shown, judged = [], []  # `judged` hides escaped marks from the sentence splitter
-    blanks: dict[int, Blank] = {}
-    events: list[tuple[float, Word | Sign | None]] = []
-    size, silent = 0, set()
+def _open_edges(pieces: tuple[Piece, ...]) -> list[Edge]:
+    """The labelled spans that go on after some pieces."""
+    spans: list[Edge] = []
     for piece in pieces:
-        if piece is Sign.SILENT:
-            silent.add(size)
-            continue
-        if isinstance(piece, Sign):
-            events.append((size - 0.25, piece))
-            continue
-        if isinstance(piece, Blank):
-            blanks[size], text = piece, _STAND_IN
-        else:
-            text = piece.text if isinstance(piece, Literal) else str(piece)
-        shown.append(text)
-        judged.append("," if isinstance(piece, Literal) and not is_word(text) else text)
-        size += len(text)
-
-    text = "".join(shown)
-    events += [(end - 0.5, None) for end in _sentence_ends("".join(judged))]
-    previous_end = 0
-    for start, end in _token_spans(text):
-        spaced = text[previous_end:start] == " "
-        # Any other run of white space is part of the token, so that it is printed unchanged.
-        is_silent = start in silent and _FULL_STOP.match(text, start)  # not in {major}.{minor}
-        first = start + 1 if is_silent else previous_end + spaced
-        if parts := _parts(text, first, end, blanks):
-            events.append((start, Word(parts, spaced)))
-        previous_end = end
-    return [event for _, event in sorted(events, key=lambda placed: placed[0])]
-
-
-def _sentence_ends(text: str) -> list[int]:
-    """Where sentences end in a stretch that has words before it, and a likely opener after it."""
-    if not _MAY_END.search(text):
-        return []
-    forms, framed = Forms(), f"{_STAND_IN}{text} The"
-    word_ends = (word.end() for word in WORD.finditer(framed))
-    ends, last_word_end = [], 0
-    for label in split_sentences(framed, forms, by_line=False).labels[:-1].tolist():
-        if label == BOUNDARY:
-            marks = _LAST_MARKS.match(framed, last_word_end)
-            ends.append((marks.end() if marks else last_word_end) - len(_STAND_IN))
-        elif is_word(forms.by_label[label]):
-            last_word_end = next(word_ends, last_word_end)
-    return ends
-
-
-def _token_spans(text: str) -> list[tuple[int, int]]:
-    words = [word.span() for word in WORD.finditer(text)]
-    without_words = WORD.sub(lambda word: " " * len(word[0]), text)
-    return sorted(words + [marks.span() for marks in re.finditer(r"\S+", without_words)])
-
-
-def _parts(text: str, start: int, end: int, blanks: dict[int, Blank]) -> tuple[str | Blank, ...]:
-    parts: list[str | Blank] = []
-    for offset in range(start, end) if blanks else ():
-        if offset in blanks:
-            parts += [text[start:offset], blanks[offset]]
-            start = offset + len(_STAND_IN)
-    return tuple(part for part in (*parts, text[start:end]) if part)
+        if isinstance(piece, Edge):
+            spans = [*spans, piece] if piece.opens else spans[:-1]
+        elif isinstance(piece, Blank) or text_of(piece).strip():
+            spans = [replace(edge, continues=True) for edge in spans]
+    return spans
