@@ -8,9 +8,12 @@ from .api.documents import (
     compile_ranker,
     example_grammars,
 )
+from .api.language_models import load_language_model
 from .api.model import Model, compose
 from .api.stats import Comparison, stats
 from .authors.base import Author, SentenceAuthor
+from .authors.neural.author import LanguageModel
+from .authors.neural.scorer import TokenScorer
 from .batch.folder import JobResult
 from .batch.running import run_batch
 from .errors import FstGenError
@@ -46,6 +49,7 @@ __all__ = [
     "FstReviewer",
     "FunctionReviewer",
     "JobResult",
+    "LanguageModel",
     "Length",
     "MaxChars",
     "MaxCopy",
@@ -63,6 +67,7 @@ __all__ = [
     "StartsWith",
     "Stats",
     "Text",
+    "TokenScorer",
     "TypeTokenRatio",
     "check_grammar",
     "compile_alternatives",
@@ -73,6 +78,7 @@ __all__ = [
     "compose",
     "example_grammars",
     "load",
+    "load_language_model",
     "run_batch",
     "stats",
     "write_report",

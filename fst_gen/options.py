@@ -12,6 +12,7 @@ from fst_gen.errors import FstGenError
 READING, NORMS, CONSTRAINTS, DOCUMENTS = "Reading", "Norms", "Constraints", "Documents"
 MACHINES, OUTPUT, MEASURES = "Rewrites and machines", "Output", "Measures"
 READ_TEXTS = ("tokenizer", "encoding", "column", "keep_headings")
+LANGUAGE_MODELS, LANGUAGE_MODEL = "Language models", "hf:"  # a group, and how an author names one
 PER_WORD = 5
 # The kinds of norm that `--like` measures and `--match` names: each a module of `reviewers`.
 MATCHED = ("length", "diversity", "rates", "phrases")
@@ -121,6 +122,17 @@ class Settings:
     rank_with: str | None = _option(
         DOCUMENTS, "X", "Rank wordings by a text, a table with a text column, or a back-off model."
     )
+
+    prompt: str | None = _option(
+        LANGUAGE_MODELS, "TEXT", "What a chat model is asked, or what another model continues."
+    )
+    temperature: float | None = _option(
+        LANGUAGE_MODELS, "T", "Higher is more varied, and lower safer; 0.8 by default."
+    )
+
+
+def names_language_model(author: object) -> bool:
+    return isinstance(author, str) and author.startswith(LANGUAGE_MODEL)
 
 
 # The class, within `reviewers`, whose `from_option` takes each option's value.

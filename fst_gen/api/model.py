@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import fst_gen  # for what is imported only on first use
 from fst_gen import storage
 from fst_gen.authors.base import Author
+from fst_gen.authors.continuing import ContinuingAuthor
 from fst_gen.decoding.panel import Panel
 from fst_gen.decoding.pipeline import Pipeline
 from fst_gen.decoding.tally import Tally
@@ -37,7 +38,12 @@ class Model(Storable):
         self, author: Author, panel: Panel, stored: Mapping[str, Any] | None = None
     ) -> None:
         self.author, self.panel = author, panel
-        self.pipeline = Pipeline(author, panel, stored or {})
+        if isinstance(author, ContinuingAuthor):
+            from fst_gen.decoding.connected import ConnectedPipeline
+
+            self.pipeline: Pipeline = ConnectedPipeline(author, panel)
+        else:
+            self.pipeline = Pipeline(author, panel, stored or {})
 
     def sample(
         self, n: int | None = None, *, words: int | None = None, seed: int | None = None

@@ -12,9 +12,10 @@ import fst_gen  # for what is imported only on first use
 from fst_gen.api.compile import compile_author, compile_reviewer, is_reviewer_file, open_stored
 from fst_gen.api.model import Model, compose
 from fst_gen.authors.base import Author
+from fst_gen.authors.continuing import ContinuingAuthor
 from fst_gen.decoding.tally import Tally
 from fst_gen.errors import FstGenError
-from fst_gen.options import MAY_NAME_FILES, NEEDS, REVIEWER_OF, Run, Settings, named_values
+from fst_gen.options import MAY_NAME_FILES, NEEDS, REVIEWER_OF, Run, Settings, named_values, names_language_model
 from fst_gen.progress import progress
 from fst_gen.repertoire.machine_files import file_and_member
 from fst_gen.reviewers.kinds.base import Reviewer
@@ -30,8 +31,10 @@ from fst_gen.text.word_lists import read_lexicons
 def build(source: PathLike, settings: Settings) -> Model:
     """The model that an author's file and some options describe."""
     check_column([source], settings)
-    author = open_author(source, settings)
-    tokenizer = (author.author if isinstance(author, Model) else author).tokenizer
+    # A language model is slow to load, so mistakes in the other options are found first.
+    author = None if names_language_model(source) else open_author(source, settings)
+    base = author.author if isinstance(author, Model) else author
+    tokenizer = base.tokenizer if base else "natural"
     reviewers = list(_stated(settings))
     if settings.like is not None:
         reviewers.insert(0, reviewer_of([settings.like], replace(settings, tokenizer=tokenizer)))
@@ -41,11 +44,18 @@ def build(source: PathLike, settings: Settings) -> Model:
         )
         reviewers.append(ranker)
     options = _given(lam=settings.lam, blend=settings.blend, match=settings.match)
-    return compose(author, *reviewers, **options)
+    return compose(author or open_author(source, settings), *reviewers, **options)
 
 
 def open_author(source: PathLike, settings: Settings) -> Author | Model:
     """A model or OpenFst file as it is; a text, grammar or file of alternatives, compiled."""
+    if names_language_model(source):
+        return _language_model(source, settings)
+    for option in _given(prompt=settings.prompt, temperature=settings.temperature):
+        raise FstGenError(
+            f"--{option} needs a language model, and {source} is not one. "
+            "Drop the option, or give hf:NAME as the author."
+        )
     if is_reviewer_file(source):
         raise FstGenError(f"{source} is a reviewer, not an author. Give it to --like.")
     stored = open_stored(source)
@@ -87,6 +97,19 @@ def open_author(source: PathLike, settings: Settings) -> Author | Model:
     return stored
 
 
+def _language_model(source: PathLike, settings: Settings) -> Author:
+    tokenizer = None if settings.tokenizer == "natural" else settings.tokenizer
+    for option, value, reason in (
+        ("--data", settings.data, "needs a grammar"),
+        ("--order", settings.order, "is for an n-gram author"),
+        (f"--tokenizer {tokenizer}", tokenizer, "does not read prose as sentences of words"),
+    ):
+        if value is not None:
+            raise FstGenError(f"{option} {reason}, and {source} is a language model. Drop it.")
+    options = _given(prompt=settings.prompt, temperature=settings.temperature)
+    return fst_gen.load_language_model(source, **options)
+
+
 def facts_of(path: PathLike, settings: Settings) -> dict[str, object]:
     """What a file holds, be it a reviewer, an author or a model."""
     if is_reviewer_file(path) or (path in style_names() and not os.path.lexists(path)):
@@ -99,6 +122,11 @@ def author_of(
 ) -> Author:
     """`compile_author`, with those of the options that concern it."""
     for source in sources:
+        if names_language_model(source):
+            raise FstGenError(
+                f"{source} is a language model, not a text to learn from, and cannot be compiled. "
+                f"To use it, run: fst-gen generate {source}"
+            )
         if suffix_of(source) == ".grammar" or _holds_alternatives(source, settings):
             raise FstGenError(
                 f"{source} is an author already, not a text to learn from. "
@@ -197,9 +225,15 @@ def blocks_of(model: Model, run: Run) -> Iterator[Text]:
 
 def write_blocks(model: Model, blocks: Iterable[Text], run: Run, file: BinaryIO) -> Tally:
     """Write each block as it comes. Gives target against achieved."""
-    tally = None
-    for block in progress(blocks, "writing", "block"):
+    tally, by_sentence = None, isinstance(model.author, ContinuingAuthor)
+    if not by_sentence:
+        blocks = progress(blocks, "writing", "block")
+    elif not file.isatty():  # or the bar would overwrite the text, which shows progress itself
+        blocks = progress(blocks, "writing", "sentence", None if run.words else model.how_many(run.n))
+    for block in blocks:
         file.write(block.formatted(run.format).encode())  # type: ignore[arg-type]
+        if by_sentence:
+            file.flush()
         tally = tally or model.tally()
         tally.add(block.passage)
         del block  # or it would stay in memory while the next is drawn

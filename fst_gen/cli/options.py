@@ -15,7 +15,8 @@ AuthorArgument = Annotated[
     typer.Argument(
         metavar="AUTHOR",
         help="A text, a folder, - for standard input, a model, a .grammar, "
-        "a .jsonl file of alternatives, or an OpenFst, OpenGrm or ARPA file.",
+        "a .jsonl file of alternatives, an OpenFst, OpenGrm or ARPA file, "
+        "or hf:NAME or hf:FOLDER for a language model.",
     ),
 ]
 OutputOption = Annotated[

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fst_gen.arrays import Bools, Floats, Ints
-from fst_gen.decoding.choose import Ballot, Calibration, Trail, all_findings, draw_by_score
+from fst_gen.decoding.choose import Ballot, Calibration, Trail, all_findings, bounded, draw_by_score, side_by_side
 from fst_gen.maxent import Tilt, tilt
 from fst_gen.progress import progress
 from fst_gen.reviewers.kinds.features import FeatureReviewer
@@ -19,6 +19,7 @@ _ROUNDS = 3  # of choosing and fitting, where features depend on the text before
 _PENALTY = 0.002  # trades meeting a target against a weight that overrules the author
 _PULL = 3.0  # the most that one target may weigh; one that needs more is out of reach
 _RARE = 0.15  # of one occurrence: the least that counts as a standard deviation
+_UNSEEN_VARIANCE = 0.25  # added to each feature's, since a short text may lack a rare one
 _LONG_TEXTS, _THEIR_CHOICES, _LEDGER_CELLS = 32, 600, 50_000  # for the opening ledgers
 
 
@@ -39,6 +40,24 @@ def calibrate(
         if is_easy:
             break
     return replace(calibration, ledgers=_opening_ledgers(calibration, sample, rng))
+
+
+def calibrate_roughly(reviewers: Sequence[FeatureReviewer], text: Passage, lam: float) -> Calibration:
+    """One Newton step from a short text of the author's, as a start for a `LearningChooser`.
+
+    So short a text cannot show that a target is out of reach, and none is taken to be.
+    """
+    reviewers, context = [r.suited_to(text) for r in reviewers], Trail().context(text)
+    counts, units = side_by_side([reviewer.count(text, context) for reviewer in reviewers])
+    sample = _Sample(counts[None], units[None])
+    own = sample.ratios(np.ones((1, len(text)), np.float32))
+    norms = np.array([value for reviewer in reviewers for value in reviewer.targets().values()])
+    targets, spread = lam * own + (1 - lam) * norms, sample.excess(own)[0].astype(float)
+    variances, axes = np.linalg.eigh(spread.T @ spread / len(text))
+    whitening = axes / np.sqrt(variances + _UNSEEN_VARIANCE)
+    weights = bounded(-sample.excess(targets)[0].mean(axis=0) @ whitening @ whitening.T, whitening)
+    parts = targets, targets, targets, weights, whitening, np.zeros((1, len(norms)))
+    return Calibration(reviewers, _CANDIDATE_COUNTS[0], *parts)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ how far the text so far is from its targets, and steers θ against that.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from fst_gen.text.vocabulary import Vocabulary
 # targets, and leave the author less of a say in it.
 _HORIZON = 4
 _MAX_STEER = 4.0  # standard deviations; it bounds the harm of a debt that can never be paid
+_LEARNING = 0.1  # the share of each correction that stays in θ; more would make it swing
 _CHOICES_PER_LANE = 60  # a lane starts from a guess at the text before it, so it must not be short
 _CANDIDATES_PER_TURN = 4_096
 
@@ -178,3 +179,25 @@ class Chooser:
             widths.append(min(max(left // _HORIZON - _HORIZON, 1), lanes))
             left -= widths[-1]
         return ballot.walk(self._trail, widths, steered)
+
+
+class LearningChooser(Chooser):
+    """For weights that were only guessed: it takes one choice at a time, and corrects them."""
+
+    def scores(self, items: Passage) -> Floats:
+        """θ · features for each of some rivals, finished or not, for the next place in the text."""
+        fit, tail = self.calibration, self._trail.ids(items.vocabulary)
+        context = Context(tail, *np.tile([[len(tail)], [self._trail.position]], len(items)))
+        counted = side_by_side([reviewer.count(items, context) for reviewer in fit.reviewers])
+        return fit.excess(*counted) @ fit.steered(self._ledger)
+
+    def choose(self, candidates: Passage, rng: np.random.Generator) -> Ints:
+        chosen, fit = super().choose(candidates, rng), self.calibration
+        weights = fit.weights + _LEARNING * (fit.steered(self._ledger) - fit.weights)
+        self.calibration = replace(fit, weights=bounded(weights, fit.whitening))
+        return chosen
+
+
+def bounded(weights: Floats, whitening: Floats) -> Floats:
+    """θ, with no more weight in any direction than half of what steering may add."""
+    return whitening @ np.linalg.solve(whitening, weights).clip(-_MAX_STEER / 2, _MAX_STEER / 2)

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import ClassVar
 
 import numpy as np
@@ -14,8 +15,9 @@ from fst_gen.measures.matching import FOUND, Matcher, Prefixes
 from fst_gen.measures.word_parts import SpelledAvoider
 from fst_gen.options import Settings
 from fst_gen.repertoire import Repertoire
+from fst_gen.repertoire.hints import Hints
 from fst_gen.reviewers.kinds.base import FiniteStateReviewer, Reviewer
-from fst_gen.text.tokens import folded_tokens, is_word
+from fst_gen.text.tokens import Tokenizer, folded_tokens, is_word
 from fst_gen.text.word_lists import lists_several, names_word_list, read_word_list
 
 
@@ -46,6 +48,12 @@ class PhraseConstraint(FiniteStateReviewer):
     def acceptor(self, author: Repertoire) -> AnyAcceptor:
         kind = _Avoider if self.forbids else Matcher
         return kind(self.listed(), author.vocabulary, at_start=self.at_start, at_end=self.at_end)
+
+    def hints(self) -> Hints:
+        phrases = () if self.forbids else tuple(" ".join(p.split()) for p in self.listed())
+        if self.at_start:
+            return Hints(first=phrases)
+        return Hints(last=phrases) if self.at_end else Hints(anywhere=phrases)
 
 
 @dataclass(frozen=True)
@@ -135,12 +143,20 @@ class OnlyWords(FiniteStateReviewer):
         tokenizer = author.vocabulary.tokenizer
         if tokenizer == "letters" and any(folded_tokens(w, tokenizer)[1:] for w in self.words):
             raise FstGenError("--vocabulary: under --tokenizer letters, list one letter a line.")
-        known = {token for word in self.words for token in folded_tokens(word, tokenizer)}
+        known = _folded(tuple(self.words), tokenizer)
         unknown = (set(tokens) - known for tokens in author.vocabulary.pieces)
         return _LabelFilter(np.array([not any(map(is_word, tokens)) for tokens in unknown]))
 
+    def hints(self) -> Hints:
+        return Hints(only=(_folded(tuple(self.words), "natural"),))
+
     def __str__(self) -> str:
         return "--vocabulary"
+
+
+@lru_cache(maxsize=4)  # a language model asks again at every token
+def _folded(words: tuple[str, ...], tokenizer: Tokenizer) -> frozenset[str]:
+    return frozenset(token for word in words for token in folded_tokens(word, tokenizer))
 
 
 class _LabelFilter(ArrayAcceptor):

@@ -45,6 +45,7 @@ class LengthHistogram(LengthNorm):
     model: LengthModel = "empirical"
     name: str = "the norm"
     names_of_files = ("name",)
+    has_shape = True
 
     def __post_init__(self) -> None:
         if not (all(0 <= count < 1e300 for count in self.counts) and any(self.counts)):

@@ -9,6 +9,7 @@ from fst_gen.errors import FstGenError, did_you_mean
 from fst_gen.measures.lexicons import built_in, rate_names, rate_per_thousand
 from fst_gen.measures.matching import occurrences
 from fst_gen.options import Settings, named_values
+from fst_gen.repertoire.hints import Hints
 from fst_gen.reviewers.constraints import PhraseConstraint
 from fst_gen.reviewers.kinds.base import Reviewer
 from fst_gen.reviewers.kinds.features import Context, FeatureReviewer
@@ -60,6 +61,9 @@ class Rate(FeatureReviewer):
 
     def listed(self) -> Sequence[str]:
         return built_in(self.name) if self.entries is None else self.entries
+
+    def hints(self) -> Hints:
+        return Hints(counted=tuple(self.listed()))
 
     def targets(self) -> dict[str, float]:
         return {self.name: self.per_thousand}

@@ -14,6 +14,7 @@ from fst_gen.machine.lattice import FINAL, START, Lattice
 from fst_gen.machine.openfst import symbol_keys
 from fst_gen.options import Settings
 from fst_gen.repertoire import Repertoire
+from fst_gen.repertoire.hints import Hints
 from fst_gen.storable import Storable
 from fst_gen.text.passage import Passage
 from fst_gen.text.vocabulary import Vocabulary
@@ -55,6 +56,10 @@ class Reviewer(Storable, ABC):
     def at_share(self, lam: float) -> "Reviewer":
         """What stands for it when the author's share is λ."""
         return self
+
+    def hints(self) -> Hints | None:
+        """Where a language model should look. None if it may need words that it cannot name."""
+        return None
 
     def reported_as(self) -> "Reviewer":
         """The reviewer whose targets a run's closing line shows for it."""
@@ -123,6 +128,9 @@ class LazyConstraint(FiniteStateReviewer):
     @abstractmethod
     def acceptor(self, author: Repertoire) -> Acceptor[Any]: ...
 
+    def hints(self) -> Hints:
+        return Hints()
+
     def passes(self, acceptor: Acceptor[Any], texts: Passage) -> Bools:
         """Which of some finished texts its acceptor accepts."""
         items = (texts.item(index).tolist() for index in range(len(texts)))
@@ -145,6 +153,9 @@ class LengthConstraint(FiniteStateReviewer):
     @abstractmethod
     def allowed(self) -> Bools:
         """For each length, whether it is allowed. None beyond the last is."""
+
+    def hints(self) -> Hints:
+        return Hints()
 
     def reads_values(self, fields: frozenset[str]) -> bool:
         return False

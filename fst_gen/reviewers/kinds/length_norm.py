@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, ClassVar, Literal, get_args
 
 import numpy as np
 
@@ -32,6 +32,8 @@ def check_blend(lam: float, blend: Blend) -> None:
 
 class LengthNorm(Reviewer):
     """A wanted distribution of sentence lengths, Q(n). The author's own is A(n)."""
+
+    has_shape: ClassVar[bool] = False  # whether Q is the same for every author
 
     @property
     def subject(self) -> Hashable:

@@ -1,0 +1,1 @@
+"""A neural language model as the author."""

@@ -1,0 +1,155 @@
+"""An author made from anything that scores the next token."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from fst_gen.arrays import Floats
+from fst_gen.authors.continuing import Brief, ContinuingAuthor, Manuscript
+from fst_gen.authors.neural.guide import Guide
+from fst_gen.authors.neural.lookahead import Lookahead
+from fst_gen.authors.neural.page import Line, sentences_of
+from fst_gen.authors.neural.scorer import Reader, Tokens, TokenScorer
+from fst_gen.authors.neural.tree import ECHO_TOKENS, Branch, Desk, Effort, Tree, likeliest
+from fst_gen.errors import FstGenError
+from fst_gen.repertoire import Repertoire
+from fst_gen.repertoire.hints import Hints
+from fst_gen.repertoire.listed import of_sentences
+
+TEMPERATURE = 0.8
+# Tried in turn. A wider tree finds more, and a higher bar gives better ends; both cost time.
+EFFORTS = (Effort(8, 50, 0.1), Effort(16, 200, 0.01), Effort(32, 1_000, 0.0, is_tidy=False))
+_SAMPLE_TEXTS, _SAMPLE_SENTENCES, _SAMPLE_TOKENS = 12, 6, 240  # for `own_sentences`
+
+
+class LanguageModel(ContinuingAuthor):
+    """Writes one connected text from a `TokenScorer`."""
+
+    def __init__(
+        self, scorer: TokenScorer, *, name: str = "the scorer", temperature: float = TEMPERATURE
+    ) -> None:
+        if not isinstance(scorer, TokenScorer):
+            raise FstGenError(
+                f"A {type(scorer).__name__} is no TokenScorer. Give it `pieces`, `encode` and "
+                "`score`, or use load_language_model()."
+            )
+        self.scorer, self.name, self.temperature = scorer, name, checked_temperature(temperature)
+
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(self.scorer, self.temperature)
+
+    def begin(self, hints: Hints, rng: np.random.Generator) -> Manuscript:
+        reader = self.reader
+        desk = Desk(reader, Guide(hints, reader), Lookahead(len(reader.pieces)), rng)
+        return _Manuscript(self.name, desk)
+
+    def own_sentences(self, rng: np.random.Generator) -> list[str]:
+        """The first few of several texts. A count of tokens would cut long sentences most."""
+        reader, found = self.reader, []
+        reader.log_probs((), [()])  # a new text begins
+        going: list[Tokens] = [()] * _SAMPLE_TEXTS
+        while going:
+            rows, texts, going = reader.log_probs((), going), going, []
+            for tokens, log_probs in zip(texts, rows, strict=True):
+                tokens = (*tokens, token := _drawn(log_probs, rng))
+                is_over = reader.ends_text[token] or len(tokens) == _SAMPLE_TOKENS
+                if is_over or reader.stops[token]:
+                    lines = sentences_of(reader.spell(tokens).decode(errors="ignore"))
+                    if is_over or len(lines) > _SAMPLE_SENTENCES:
+                        found += lines[:_SAMPLE_SENTENCES]
+                        continue
+                going.append(tokens)
+        return found
+
+    def facts(self) -> dict[str, object]:
+        return {
+            "author": self.name,
+            "kind": "language model",
+            "tokenizer": self.tokenizer,
+            "tokens": len(self.scorer.pieces),
+            "temperature": self.temperature,
+        }
+
+    def __repr__(self) -> str:
+        return f"<language model {self.name}>"
+
+
+def checked_temperature(temperature: float) -> float:
+    if not (isinstance(temperature, int | float) and 0.01 <= temperature <= 100):
+        raise FstGenError(f"--temperature is {temperature!r}; give a number from 0.01 to 100.")
+    return temperature
+
+
+class _Manuscript(Manuscript):
+    def __init__(self, name: str, desk: Desk) -> None:
+        self._name, self._desk = name, desk
+        self._following: Floats | None = desk.reader.log_probs((), [()])[0]
+        self._offered: list[Branch] = []
+
+    def offers(self, brief: Brief) -> Iterator[Repertoire]:
+        root, log_probs = self._after_gap()
+        for effort in EFFORTS:
+            tree = Tree(self._desk, brief, effort)
+            for self._offered in self._ripe(tree.grow(root, log_probs), brief):
+                yield of_sentences(
+                    self._name,
+                    [branch.line.text for branch in self._offered],
+                    -np.array([branch.log_weight for branch in self._offered]),
+                    np.array([branch.cost for branch in self._offered]),
+                )
+
+    def _ripe(
+        self, steps: Iterator[tuple[list[Branch], list[Branch]]], brief: Brief
+    ) -> Iterator[list[Branch]]:
+        """The exits so far, whenever growing on is unlikely to give better ones."""
+        exits: list[Branch] = []
+        for found, going in steps:
+            if brief.aim is None:  # stop as often as the model would
+                exits, ending = found, _log_total(found)
+                is_ripe = found and self._desk.rng.logistic() < ending - _log_total(going)
+            else:
+                exits += found
+                costs = brief.length_costs
+                best = min((costs[len(branch.line.words)] for branch in exits), default=np.inf)
+                words = sorted(len(branch.line.words) for branch in going) or [len(costs)]
+                is_ripe = exits and best <= costs[words[len(words) // 3] + 1 :].min(initial=np.inf)
+            if is_ripe:
+                yield exits
+                exits = []
+        if exits:
+            yield exits
+
+    def _after_gap(self) -> tuple[Branch, Floats]:
+        """Line breaks are drawn first. In the tree they would lag, and so seldom be chosen."""
+        desk, reader, log_probs = self._desk, self._desk.reader, self._following
+        assert log_probs is not None
+        root = Branch((), desk.page.read(b"") or Line(), desk.guide.owed(Line()))
+        while True:
+            token = _drawn(np.where(reader.ends_text, -1e4, log_probs), desk.rng)
+            line = desk.page.read(reader.spell(tokens := (*root.tokens, token)))
+            if not (line and reader.is_blank[token] and desk.page.may_part(line.gap)):
+                return root, log_probs
+            root = Branch(tokens, line, root.owed, cost=root.cost - float(log_probs[token]))
+            log_probs = reader.log_probs(desk.written, [tokens])[0]
+
+    def write(self, line: str) -> str:
+        desk = self._desk
+        spellings = (branch for branch in self._offered if branch.line.text == line)
+        chosen = max(spellings, key=lambda branch: branch.log_weight)
+        for token in chosen.tokens:
+            desk.echoes.setdefault(desk.written[1 - ECHO_TOKENS :], set()).add(token)
+            desk.written += (token,)
+        self._following = chosen.following
+        return desk.page.write(chosen.line)
+
+
+def _drawn(log_probs: Floats, rng: np.random.Generator) -> int:
+    tokens = likeliest(log_probs, EFFORTS[0].choices)
+    return int(tokens[np.argmax(log_probs[tokens] + rng.gumbel(size=len(tokens)))])
+
+
+def _log_total(branches: list[Branch]) -> float:
+    return float(np.logaddexp.reduce([-math.inf, *(branch.log_weight for branch in branches)]))

@@ -1,0 +1,182 @@
+"""The pipeline, run once for each sentence, for an author that offers one sentence at a time."""
+
+import logging
+import string
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fst_gen.arrays import Floats, ln
+from fst_gen.authors.continuing import Brief, ContinuingAuthor
+from fst_gen.decoding.calibrate import calibrate_roughly
+from fst_gen.decoding.choose import Calibration, LearningChooser
+from fst_gen.decoding.composition import Composition, in_composing_order
+from fst_gen.decoding.diagnose import leaves_nothing, why_impossible
+from fst_gen.decoding.judging import PrefixJudge
+from fst_gen.decoding.panel import Panel
+from fst_gen.decoding.pipeline import Pipeline
+from fst_gen.decoding.running_plan import RunningPlan
+from fst_gen.decoding.sampling import Sampler
+from fst_gen.errors import FstGenError
+from fst_gen.machine.counter import LengthCounter
+from fst_gen.repertoire import Repertoire
+from fst_gen.repertoire.hints import Hints
+from fst_gen.repertoire.listed import of_lengths, of_words
+from fst_gen.reviewers.kinds.base import LazyConstraint
+from fst_gen.text.output import Text
+from fst_gen.text.passage import Passage
+from fst_gen.text.story import Story, passage_of
+from fst_gen.text.tokens import split_tokens
+
+if TYPE_CHECKING:
+    import pynini
+
+log = logging.getLogger("fst_gen")
+
+_LONGEST = 150  # words in a sentence, unless a norm or a constraint asks for more
+_USUAL_LENGTHS = np.array([8, 16, 24])  # for a model whose own are not needed, or too few
+
+
+class ConnectedPipeline(Pipeline):
+    """Norms are fitted to a sample of the author's text, since its lattice is never whole."""
+
+    author: ContinuingAuthor
+
+    def __init__(self, author: ContinuingAuthor, panel: Panel) -> None:
+        _refuse_what_cannot_apply(author, panel)
+        super().__init__(author, panel, {})
+        self._hints = Hints.join(reviewer.hints() for reviewer in panel.reviewers)
+        self._acceptors = self.lengths.to_compose(panel.finite_state)
+
+    @cached_property
+    def _own_text(self) -> Passage:
+        if not (lines := self.author.own_sentences(np.random.default_rng(0))):
+            raise FstGenError(f"{self.author.name} writes nothing. Give it another --prompt.")
+        return passage_of(lines)
+
+    @cached_property
+    def specimen(self) -> Composition:
+        """Stands for the author's lengths, as a gamma distribution with their mean and variance."""
+        self._refuse_contradictions()
+        norm, allowed = self.panel.length_norm, self.lengths.allowed
+        if norm:
+            needs_own = self.panel.lam > 0 or self.panel.blend == "product" or not norm.has_shape
+        else:
+            needs_own = np.count_nonzero(allowed == 0) > 1 or len(allowed) == 1
+        own = self._own_text.sentence_lengths if needs_own and self._is_planned else _USUAL_LENGTHS
+        own = own if len(own) > len(_USUAL_LENGTHS) else np.append(own, _USUAL_LENGTHS)
+        lengths = np.arange(max(_LONGEST, len(allowed), norm.longest if norm else 0) + 1)
+        scale = max(own.var() / own.mean(), 1)
+        log_own = max(own.mean() / scale - 1, 0.01) * ln(lengths) - lengths / scale
+        log_own[: self._hints.fewest_words] = -np.inf
+        return Composition(of_lengths(self.author.name, log_own), is_pushed=False)
+
+    @property
+    def _is_planned(self) -> bool:
+        """If not, sentences end where the author likes."""
+        panel, has_range = self.panel, len(self.lengths.allowed) > 1
+        return bool(panel.length_norm or panel.feature_reviewers or self._hints.required or has_range)
+
+    @cached_property
+    def calibration(self) -> Calibration | None:
+        reviewers = self.panel.feature_reviewers
+        return calibrate_roughly(reviewers, self._own_text, self.panel.lam) if reviewers else None
+
+    def _refuse_contradictions(self) -> None:
+        """Before any search: if no string of words meets the constraints, no sentence will."""
+        constraints = [rule for rule in self.panel.constraints if rule.hints() is not None]
+        words = [token for p in self._hints.required for token in split_tokens(p, "natural")]
+        words += [*string.ascii_lowercase, *string.digits]
+        words += [word for listed in self._hints.only for word in sorted(listed, key=len)[:50]]
+        anything = of_words(self.author.name, words)
+        if constraints and leaves_nothing(anything, constraints, lazily=True):
+            raise why_impossible(anything, constraints, lazily=True)
+
+    def sample(self, n: int, seed: int, shard: int | None = None) -> Iterator[Text]:
+        return self._write(seed, n=n)
+
+    def sample_words(self, words: int, seed: int) -> Iterator[Text]:
+        return self._write(seed, words=words)
+
+    def _write(self, seed: int, n: int = 0, words: int = 0) -> Iterator[Text]:
+        """One sentence at a time, as it is chosen."""
+        rng, fit = np.random.default_rng([seed, 1]), self.calibration
+        probs = self.lengths.with_lengths(self._weighed_specimen).probs
+        plan = RunningPlan(probs, self.lengths.allowed, rng, n, words)
+        chooser = LearningChooser(fit, rng) if fit else None
+        judge = PrefixJudge(self.author.name, self._acceptors, chooser, self._hints.required)
+        manuscript, column, done = self.author.begin(self._hints, rng), 0, 0
+        while not plan.is_done:
+            brief = Brief(np.zeros(_LONGEST), None, None, plan.is_last)
+            if self._is_planned or words:
+                brief = replace(brief, length_costs=plan.costs(), aim=plan.aim())
+            if self._acceptors or chooser:
+                brief = replace(brief, judge=judge)
+            offers = (self._under_reviewers(o, brief.length_costs) for o in manuscript.offers(brief))
+            if (composition := next(filter(None, offers), None)) is None:
+                raise self._none_found(done)
+            text = self._chosen(composition, chooser, rng)
+            plan.strike(int(text.passage.sentence_lengths[0]))
+            gap = manuscript.write(text.lines[0])
+            yield (part := Story(text.passage, text.costs, [gap], column, not plan.is_done))
+            column, done = part.wrapped(column)[1], done + 1
+
+    def _under_reviewers(self, offer: Repertoire, length_costs: Floats) -> Composition | None:
+        counter = LengthCounter(offer.vocabulary.steps, np.append(length_costs, np.inf))
+        composition = Composition(offer.under(counter), is_pushed=False)
+        for reviewer in in_composing_order(self._acceptors, offer):
+            if composition.repertoire.lattice.has_path[0]:
+                composition = composition.changed(reviewer.review(composition.repertoire))
+        return composition if composition.repertoire.lattice.has_path[0] else None
+
+    def _chosen(
+        self, composition: Composition, chooser: LearningChooser | None, rng: np.random.Generator
+    ) -> Text:
+        who = np.zeros(chooser.calibration.k if chooser else 1, np.int64)
+        paths = Sampler(composition, np.ones(1)).draw(who, who, rng)
+        if chooser:
+            paths = paths.take(chooser.choose(composition.passage(paths, who), rng))
+        return composition.repertoire.text(composition.walked, paths, who[:1])
+
+    def _none_found(self, done: int) -> FstGenError:
+        limits = " together with ".join(map(str, self.panel.constraints))
+        return FstGenError(
+            f"{self.author.name}: for sentence {done + 1}, the search found no new sentence "
+            + (f"that meets {limits}. Loosen that, " if limits else "that ends. Try a larger model, ")
+            + "raise --temperature, or give a --prompt that suits it better."
+        )
+
+    def shards(self, n: int) -> int:
+        return 1
+
+    def best(self, n: int, *, planned: bool, no_loop: LazyConstraint | None) -> Iterator[Text]:
+        raise self.author.refusal(f"--decode {'best' if planned else 'shortest'} cannot rank it all")
+
+    def count(self) -> int | float:
+        raise self.author.refusal("its texts cannot be counted")
+
+    def to_fst(self, arc_type: str, *, push: bool) -> "pynini.Fst":
+        raise self.author.refusal("it cannot become one machine")
+
+    def stored(self) -> dict[str, Any]:
+        return {}
+
+
+def _refuse_what_cannot_apply(author: ContinuingAuthor, panel: Panel) -> None:
+    for rewriter in panel.rewriters:
+        raise FstGenError(
+            f"{rewriter} cannot rewrite {author.name}: a language model must go on from the words "
+            "that it chose. Drop it, and ask for the wording in --prompt or use --ban."
+        )
+    for reviewer in (reviewer for reviewer in panel.reviewers if reviewer.reads_source):
+        raise FstGenError(
+            f"{reviewer}: the text that {author.name} learnt from is not at hand. Drop the option."
+        )
+    if panel.blend == "arc":
+        raise FstGenError(
+            f"--blend arc needs every arc of an author, and {author.name} offers a few at a time. "
+            "Use --blend exact."
+        )
