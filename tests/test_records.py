@@ -113,3 +113,22 @@ def test_damaged_files_give_a_message_or_work(tmp_path, name, whole):
         except FstGenError:
             refused += 1
     assert 30 < refused < 150
+
+
+@pytest.mark.parametrize("mark", ["NA", "N/A", "NaN", "null", "#N/A"])
+def test_a_mark_among_numbers_is_missing_throughout_the_file(tmp_path, mark, caplog):
+    table = f"city,code\nEly,{mark}\n{mark},£3.50\n"
+    assert read(tmp_path, table) == [("Ely", ""), ("", "£3.50")]
+    assert "missing number in 'code', so it is read as empty in 'city' too" in caplog.text
+
+
+def test_any_other_mark_is_text(tmp_path):
+    towns = [("Windhoek", "NA"), ("Oslo", "NO")]
+    assert read(tmp_path, "city,code,size\nWindhoek,NA,null\nOslo,NO,3\n") == towns
+    assert read(tmp_path, "city,code\nWindhoek,NA\nRundu,NA\n")[1] == ("Rundu", "NA")
+
+
+def test_a_missing_number_is_found_at_any_depth(tmp_path):
+    assert read(tmp_path, '{"city": "Ely", "code": NaN}', "a.json") == [("Ely", "")]
+    rows = read_records([{"a": {"b": ["NA", 2]}}, {"a": {"b": []}, "c": "NA"}]).rows
+    assert rows == ({"a": {"b": ["", "2"]}}, {"a": {"b": []}, "c": ""})

@@ -23,9 +23,15 @@ MAX_FILE_BYTES = 500_000_000
 MODEL_MAGIC = b"\x89fst-gen"
 FST_MAGIC = (2125659606).to_bytes(4, "little")
 ZIP_MAGIC = b"PK\x03\x04"
+OFFICE_MAGIC = b"\xd0\xcf\x11\xe0"
+_PARQUET_MAGIC = b"PAR1\x15"
 _GZIP_MAGIC = b"\x1f\x8b"
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
+EXCEL, OPEN_DOCUMENT, PARQUET = "an Excel workbook", "an OpenDocument spreadsheet", "a Parquet file"
+_TYPED_TABLES = {".xlsx": EXCEL, ".xlsm": EXCEL, ".ods": OPEN_DOCUMENT, ".parquet": PARQUET}
+TYPED_TABLE_SUFFIXES = tuple(_TYPED_TABLES)
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+TABLE_SUFFIXES = (".csv", ".tsv", *JSON_SUFFIXES, *TYPED_TABLE_SUFFIXES)
 _SUFFIXES_IN_FOLDERS = {
     *".txt .md .markdown .html .htm .xhtml .docx .epub .srt .vtt".split(),
     *TABLE_SUFFIXES,
@@ -36,7 +42,8 @@ _GARBLED = re.compile("[À-ÿ]{5}|Ã[\xa0-\xbf]|â€")
 _BINARY_KINDS = {
     b"%PDF-": "a PDF file",
     ZIP_MAGIC: "a Word, Excel, EPUB or zip file",
-    b"\xd0\xcf\x11\xe0": "a Word or Excel file",
+    OFFICE_MAGIC: "a Word or Excel file",
+    _PARQUET_MAGIC: PARQUET,
     b"{\\rtf": "an RTF file",
     b"\xfd7zXZ": "an xz archive",
     b"7z\xbc\xaf": "a 7-Zip archive",
@@ -119,6 +126,18 @@ def read_unpacked(path: PathLike) -> bytes:
 def suffix_of(path: PathLike) -> str:
     """The suffix that tells a file's format: ".csv" for "Posts.CSV.gz"."""
     return Path(os.fspath(path).lower().removesuffix(".gz")).suffix
+
+
+def typed_table_kind(data: bytes, path: PathLike) -> str | None:
+    """EXCEL, OPEN_DOCUMENT or PARQUET, by a file's bytes or else by its name; None for others."""
+    if data.startswith(_PARQUET_MAGIC):
+        return PARQUET
+    if data.startswith(ZIP_MAGIC):
+        if b"mimetypeapplication/vnd.oasis.opendocument.spreadsheet" in data[:128]:
+            return OPEN_DOCUMENT
+        if b"xl/workbook.xmlPK" in data:  # in the zip file's list of its parts
+            return EXCEL
+    return _TYPED_TABLES.get(suffix_of(path))
 
 
 def read_text(path: PathLike, encoding: str | None = None) -> str:

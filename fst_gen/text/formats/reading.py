@@ -57,8 +57,11 @@ def read_prose(path: PathLike, encoding: str | None, column: str | None) -> str:
     for file in files.text_files(path):
         try:
             texts[file] = _read_file(file, encoding, column, in_folder=True)
-        except NotProseError:
-            continue
+        except FstGenError as error:
+            # A workbook that merely lies among the texts must not call for the extra that reads it.
+            if isinstance(error, NotProseError) or _is_typed_table(file):
+                continue
+            raise
         files.check_size(path, size := size + len(texts[file]))
     skipped = [str(file.relative_to(path)) for file in files.files_below(path) if file not in texts]
     named = ", ".join(skipped[:_NAMED_IN_NOTICE])
@@ -77,13 +80,23 @@ def read_prose(path: PathLike, encoding: str | None, column: str | None) -> str:
 
 def may_have_columns(path: PathLike) -> bool:
     """False only for a file that its name and its start show to be no table."""
+    if _is_typed_table(path):
+        return True
     start = files.peek_text(path, _SNIFFED)
     is_hidden = not start or os.fspath(path).lower().endswith(".gz")  # as in a folder or a pipe
     return is_hidden or _format_of(start, os.fspath(path), wants_column=True) in ("table", "JSON")
 
 
+def _is_typed_table(path: PathLike) -> bool:
+    return files.typed_table_kind(files.peek(path), path) is not None
+
+
 def _read_file(path: PathLike, encoding: str | None, column: str | None, *, in_folder: bool) -> str:
     name, data = os.fspath(path), files.read_unpacked(path)
+    if typed := files.typed_table_kind(data, path):
+        from fst_gen.text.formats.tables import prose_of_typed_table
+
+        return prose_of_typed_table(data, name, typed, column, may_guess=not in_folder)
     if data.startswith(files.ZIP_MAGIC):
         from fst_gen.text.formats.packages import prose_of_package
 

@@ -1,17 +1,20 @@
-"""One column of a CSV or TSV file, or one field of JSON or JSON Lines."""
+"""One column of a table, or one field of JSON or JSON Lines."""
 
 import html
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from fst_gen.errors import did_you_mean
 from fst_gen.text.files import NotProseError, unix_lines
 from fst_gen.text.formats.chats import messages_in_json
 from fst_gen.text.layout.markers import as_posts
-from fst_gen.text.records import MAX_VALUE_DEPTH, field_key, json_objects, table_rows
+from fst_gen.text.records import Record, field_key, json_objects, table_rows
+from fst_gen.text.records.missing import empty_missing
+from fst_gen.text.records.reading import typed_table
+from fst_gen.text.records.values import MAX_VALUE_DEPTH
 from fst_gen.text.tokens import WORD
 
 _USUAL_NAMES = frozenset(
@@ -26,7 +29,20 @@ Columns = dict[str, list[str]]
 def prose_of_table(text: str, name: str, column: str | None, *, may_guess: bool) -> str:
     first_line = set(map(field_key, re.split('[,;|\t"]', text[:10_000].partition("\n")[0])))
     expected = {field_key(column)} if column else first_line & _USUAL_NAMES
-    columns = _columns(row for _, row in table_rows(text, name, expected))
+    rows = [row for _, row in table_rows(text, name, expected)]
+    empty_missing(rows, name)
+    return _prose_of_rows(rows, name, column, may_guess)
+
+
+def prose_of_typed_table(
+    data: bytes, name: str, kind: str, column: str | None, *, may_guess: bool
+) -> str:
+    expected = {field_key(column)} if column else _USUAL_NAMES
+    return _prose_of_rows(typed_table(data, name, kind, expected).rows, name, column, may_guess)
+
+
+def _prose_of_rows(rows: Sequence[Record], name: str, column: str | None, may_guess: bool) -> str:
+    columns = _columns(rows)
     if column is None and len(columns) == 1 and _is_prose(list(columns)):
         return _as_prose([*columns, *next(iter(columns.values()))])  # it has no header
     return _as_prose(_chosen(columns, name, column, may_guess))
