@@ -197,3 +197,24 @@ def test_the_three_books(cli, books):
         [120_643, 3_710, 31.52, 782.4, pytest.approx(0.862, abs=5e-4)],
     ]
     assert [round(book["yule_k"], 1) for book in found] == [148.6, 129.5, 138.7]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_copying_against_every_run_written_out(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    source = [tuple(rng.choice(["aa", "bb", "cc"], rng.integers(1, 40))) for _ in range(20)]
+    text = [tuple(rng.choice(["aa", "bb", "dd"], rng.integers(1, 30))) for _ in range(20)]
+    text += source[:seed]
+    (tmp_path / "source.txt").write_text("\n".join(map(" ".join, source)))
+    written = "\n".join(map(" ".join, text))
+    copied = stats(written, source=tmp_path / "source.txt", tokenizer="lines").copied
+
+    def found(size):
+        own, theirs = (
+            [line[at : at + size] for line in lines for at in range(len(line) - size + 1)]
+            for lines in (text, source)
+        )
+        return [run in theirs for run in own]
+
+    assert copied.runs == {size: pytest.approx(np.mean(found(size))) for size in copied.runs}
+    assert copied.longest_run == max(size for size in range(1, 40) if any(found(size)))

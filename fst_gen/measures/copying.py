@@ -23,13 +23,16 @@ def run_hash(ids: Iterable[int]) -> int:
 
 def run_hashes(ids: Ints, size: int) -> NDArray[np.uint64]:
     """The hash of each run of `size` ids, in order, but for runs that hold a 0: a boundary."""
-    count = max(len(ids) - size + 1, 0)
-    hashes, unsigned = np.zeros(count, np.uint64), ids.astype(np.uint64)
-    for place in range(size if count else 0):
-        hashes *= np.uint64(_BASE)
-        hashes += unsigned[place : place + count]
-    boundaries = np.append(0, np.cumsum(ids == 0))
-    return np.asarray(hashes[boundaries[size:] == boundaries[:count]])
+    hashes = unsigned = ids.astype(np.uint64)
+    is_whole = is_word = ids != 0
+    done = 1
+    for bit in f"{size:b}"[1:]:  # runs double, and grow by one, as in taking a power
+        hashes = hashes[:-done] * np.uint64(pow(_BASE, done, 2**64)) + hashes[done:]
+        is_whole, done = is_whole[:-done] & is_whole[done:], 2 * done
+        if bit == "1":
+            hashes = hashes[:-1] * np.uint64(_BASE) + unsigned[done:]
+            is_whole, done = is_whole[:-1] & is_word[done:], done + 1
+    return hashes[is_whole]
 
 
 def folded_words(vocabulary: Vocabulary, labels: Ints) -> Ints:
