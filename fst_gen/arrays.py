@@ -1,7 +1,12 @@
-"""Array types, and the few idioms for ragged arrays that every layer uses."""
+"""Array types, and the few idioms for ragged arrays that every layer uses.
 
-from collections.abc import Sequence
+These are called for a single sentence too, so they use ufuncs and methods, which start in a third
+of the time of functions such as `np.cumsum` and `np.diff`.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
@@ -18,19 +23,28 @@ _PIECE = 40_000
 def offsets_of(sizes: Array) -> Ints:
     """Where each row of a ragged array starts, followed by the total size."""
     offsets = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, out=offsets[1:])
-    return offsets
+    offsets[1:] = sizes
+    return np.add.accumulate(offsets, out=offsets)
 
 
-def ranges(starts: Array, sizes: Array) -> Ints:
-    """`arange(start, start + size)` for each row, end to end."""
-    offsets = offsets_of(sizes)
-    if not 1000 < offsets[-1] < 8 * len(sizes):
-        return np.asarray(np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1]))
+def sizes_of(offsets: Ints) -> Ints:
+    """The size of each row of a ragged array."""
+    return offsets[1:] - offsets[:-1]
+
+
+def ranges(starts: Array, sizes: Array, offsets: Ints | None = None) -> Ints:
+    """`arange(start, start + size)` for each row, end to end. `offsets` are those of `sizes`."""
+    offsets = offsets_of(sizes) if offsets is None else offsets
+    shifts, total = starts - offsets[:-1], offsets.item(-1)
+    if not 1000 < total < 8 * len(sizes):
+        values: Ints = shifts.repeat(sizes)
+        values += np.arange(total)
+        return values
     # `repeat` is slow on many short rows. Mark each row's jump instead, and add up the steps.
-    steps = np.ones(offsets[-1] + 1, np.int64)
-    np.add.at(steps, offsets[:-1], np.diff(starts - offsets[:-1], prepend=1))
-    return np.cumsum(steps, out=steps)[:-1]
+    steps = np.ones(total + 1, np.int64)
+    steps[0] = shifts[0]
+    np.add.at(steps, offsets[1:-1], sizes_of(shifts))
+    return np.add.accumulate(steps, out=steps)[:-1]
 
 
 def pieces(size: int) -> list[slice]:
@@ -40,7 +54,7 @@ def pieces(size: int) -> list[slice]:
 
 def owners(offsets: Array) -> Ints:
     """The row that each element of a ragged array belongs to."""
-    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    return np.arange(len(offsets) - 1).repeat(sizes_of(offsets))
 
 
 def row_sums(values: Array, offsets: Array) -> Array:
@@ -54,7 +68,8 @@ def row_sums(values: Array, offsets: Array) -> Array:
 
 def run_starts(values: Array) -> Bools:
     """True where a value differs from the one before it."""
-    starts = np.ones(len(values), bool)
+    starts = np.empty(len(values), bool)
+    starts[:1] = True
     np.not_equal(values[1:], values[:-1], out=starts[1:])
     return starts
 
@@ -107,8 +122,14 @@ class Ragged:
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[int]]) -> "Ragged":
-        values = np.array([value for row in rows for value in row], np.int32)
-        return cls(values, offsets_of(np.fromiter(map(len, rows), np.int64, len(rows))))
+        values = np.array([*chain.from_iterable(rows)], np.int32)
+        return cls(values, np.array([0, *accumulate(map(len, rows))], np.int64))
+
+    @classmethod
+    def cut(cls, pool: Ints, starts: Ints, sizes: Ints) -> "Ragged":
+        """A row for each of some stretches of `pool`."""
+        offsets = offsets_of(sizes)
+        return cls(pool.take(ranges(starts, sizes, offsets)), offsets)
 
     @classmethod
     def join(cls, parts: Sequence["Ragged"]) -> "Ragged":
@@ -120,7 +141,13 @@ class Ragged:
 
     @property
     def sizes(self) -> Ints:
-        return np.diff(self.offsets)
+        return sizes_of(self.offsets)
+
+    def batches(self, size: int) -> Iterator["Ragged"]:
+        """The rows, so many at a time, without a copy."""
+        for first in range(0, len(self), size):
+            offsets = self.offsets[first : first + size + 1]
+            yield Ragged(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
 
     def respelled(self, spelling: "Ragged") -> "Ragged":
         """The same rows, with each value replaced by its row of `spelling`."""
@@ -129,5 +156,4 @@ class Ragged:
 
     def take(self, rows: Ints) -> "Ragged":
         starts = self.offsets.take(rows)
-        sizes = self.offsets.take(rows + 1) - starts
-        return Ragged(self.values.take(ranges(starts, sizes)), offsets_of(sizes))
+        return Ragged.cut(self.values, starts, self.offsets[1:].take(rows) - starts)

@@ -258,7 +258,7 @@ def test_lines_break_where_textwrap_would(sizes):
 
 @given(st.lists(st.text(max_size=70), min_size=1), st.lists(st.integers(0, 99)))
 def test_the_typecase_joins_as_str_join_does(tokens, picks):
-    pieces = [*tokens, *(f" {token}" for token in tokens), "\n", "\0"]
+    pieces = [*tokens, *(f" {token}" for token in tokens), "\n\n", "\0"]
     picks = np.array(picks, int) % len(pieces)
     assert Typecase(tokens).join(picks) == "".join(pieces[pick] for pick in picks)
 

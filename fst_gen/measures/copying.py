@@ -32,7 +32,7 @@ def run_hashes(ids: Ints, size: int) -> NDArray[np.uint64]:
         if bit == "1":
             hashes = hashes[:-1] * np.uint64(_BASE) + unsigned[done:]
             is_whole, done = is_whole[:-1] & is_word[done:], done + 1
-    return hashes[is_whole]
+    return np.asarray(hashes[is_whole])
 
 
 def folded_words(vocabulary: Vocabulary, labels: Ints) -> Ints:

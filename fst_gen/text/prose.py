@@ -1,13 +1,18 @@
 """Labels back to prose: spacing, paragraphs and wrapping."""
 
+import re
+
 import numpy as np
 
 from fst_gen.arrays import Bools, Ints, number_distinct, offsets_of
+from fst_gen.labels import BOUNDARY
 from fst_gen.text.passage import Passage
 from fst_gen.text.tokens import CLOSERS, ENDS, QUOTE, SPACE_AFTER, SPACE_BEFORE, UNSPACED_ENDS
-from fst_gen.text.typecase import NEW_LINE, SEPARATOR
+from fst_gen.text.typecase import BLANK_LINE, SEPARATOR
 
 WIDTH = 80
+# As many words as fit, or one that is too long. `textwrap` would take longer than generating them.
+_LINE = re.compile(rf"(.{{0,{WIDTH}}}|[^ \n]+)[ \n]")
 _PARAGRAPH_CHARS = 600
 _SENTENCES_AT_ONCE = 2_000  # few enough to stay in the cache
 _ENDS, _UNSPACED_ENDS = tuple(ENDS), tuple(UNSPACED_ENDS)
@@ -16,7 +21,7 @@ _ENDS, _UNSPACED_ENDS = tuple(ENDS), tuple(UNSPACED_ENDS)
 def spaces_before(passage: Passage) -> Bools:
     """Whether each label is printed after a space."""
     spacing = passage.vocabulary.spacing.take(passage.labels)
-    if QUOTE in passage.vocabulary.spacing:
+    if passage.vocabulary.has_sideless_quotes:
         spacing = _with_quote_sides(spacing, passage.offsets)
     spaced = np.zeros(len(spacing), bool)
     spaced[1:] = (spacing[:-1] >> 1) & spacing[1:] & SPACE_BEFORE
@@ -45,46 +50,33 @@ def render(passage: Passage) -> list[str]:
 
 
 def paragraphs(passage: Passage) -> str:
-    """Sentences as wrapped paragraphs. One with no closing mark, like a heading, ends its own.
+    """Sentences as wrapped paragraphs. One with no closing mark, like a heading, ends its own."""
+    if len(passage) > _SENTENCES_AT_ONCE:
+        return "\n\n".join(map(paragraphs, passage.batches(_SENTENCES_AT_ONCE)))
+    spaced = spaces_before(passage)
+    pieces = _pieces(passage, spaced)
+    if len(passage) > 1:
+        pieces[passage.offsets[1:-1] - 1] = _joints(passage, spaced)
+    return "\n".join(_LINE.findall(passage.vocabulary.typecase.join(pieces) + "\n"))
 
-    Breaks are found on arrays, since `textwrap` would take longer than generating the text.
-    """
-    return "\n\n".join(map(_paragraphs, passage.batches(_SENTENCES_AT_ONCE)))
 
-
-def _paragraphs(passage: Passage) -> str:
+def _joints(passage: Passage, spaced: Bools) -> Ints:
+    """The piece between each sentence and the next: a space, nothing, or a blank line."""
     vocabulary, starts = passage.vocabulary, passage.offsets[:-1]
     last_labels, which = number_distinct(passage.labels[starts[1:] - 2])
     endings = [vocabulary.tokens[label].rstrip(CLOSERS) for label in last_labels.tolist()]
     closed = np.array([ending.endswith(_ENDS) for ending in endings], bool)[which]
-    spaced = spaces_before(passage)
-    spaced[starts[1:]] = ~np.array([end.endswith(_UNSPACED_ENDS) for end in endings], bool)[which]
+    has_space = ~np.array([ending.endswith(_UNSPACED_ENDS) for ending in endings], bool)[which]
 
-    chars = offsets_of(vocabulary.sizes.take(passage.labels) + spaced)  # before each label
-    opens = starts[np.append(True, ~closed | (np.diff(chars[starts] // _PARAGRAPH_CHARS) > 0))]
-    breaks = _line_breaks(chars, spaced, opens)
-    spaced[opens] = spaced[breaks] = False
-    places = np.concatenate([breaks, opens[1:], opens[1:]])
-    return vocabulary.typecase.join(np.insert(_pieces(passage, spaced), places, NEW_LINE))
-
-
-def _line_breaks(chars: Ints, spaced: Bools, opens: Ints) -> Ints:
-    """The labels that start a new line, by greedy wrapping of all the paragraphs at once."""
-    spaces = np.append(np.flatnonzero(spaced), len(spaced))
-    space_at = chars.take(spaces)
-    start, stop = chars[opens] + spaced[opens], chars[np.append(opens[1:], len(spaced))]
-    breaks = [opens[:0]]
-    while (too_long := stop - start > WIDTH).any():
-        start, stop = start[too_long], stop[too_long]
-        space = np.searchsorted(space_at, start + WIDTH, side="right") - 1
-        space += (space < 0) | (space_at[space] < start)  # a word too long for a line stays whole
-        breaks.append(spaces[space[space_at[space] < stop]])
-        start = space_at[space] + 1
-    return np.concatenate(breaks)
+    chars = np.add.reduceat(vocabulary.sizes.take(passage.labels) + spaced, starts)
+    chars[1:] += has_space
+    is_full = np.diff(offsets_of(chars[:-1]) // _PARAGRAPH_CHARS) > 0
+    return np.where(closed & ~is_full, BOUNDARY + len(vocabulary) * has_space, BLANK_LINE)
 
 
 def _pieces(passage: Passage, spaced: Bools) -> Ints:
     """Each label's number in the typecase."""
-    index: Ints = spaced * np.int32(len(passage.vocabulary))
+    index: Ints = spaced.astype(np.intp)
+    index *= len(passage.vocabulary)
     index += passage.labels
     return index

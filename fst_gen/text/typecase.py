@@ -6,8 +6,9 @@ import numpy as np
 
 from fst_gen.arrays import Array, Ints, offsets_of
 
-NEW_LINE, SEPARATOR = -2, -1
+BLANK_LINE, SEPARATOR = -2, -1
 _CELL = 16  # bytes copied at a time
+_CELL_TYPE = np.dtype((np.void, _CELL))
 
 
 class Typecase:
@@ -16,25 +17,26 @@ class Typecase:
     def __init__(self, tokens: Sequence[str]) -> None:
         encoded = [token.encode(errors="surrogatepass") for token in tokens]
         sizes = np.fromiter(map(len, encoded), np.int64, len(encoded))
-        spaced = offsets_of(sizes + 1) + 2
-        self._cells = _cells(bytearray(b" ".join([b"\n\0", *encoded, bytes(_CELL)])))
-        self._starts = np.concatenate([spaced[:-1] + 1, spaced[:-1], [0, 1]])
-        self._sizes = np.concatenate([sizes, sizes + 1, [1, 1]])
+        spaced = offsets_of(sizes + 1) + 3
+        self._cells = _cells(bytearray(b" ".join([b"\n\n\0", *encoded, bytes(_CELL)])))
+        self._starts = np.concatenate([spaced[:-1] + 1, spaced[:-1], [0, 2]])
+        self._sizes = np.concatenate([sizes, sizes + 1, [2, 1]])
+        self._first_cells = self._cells[self._starts]
 
     def join(self, pieces: Ints) -> str:
         """Whole cells are copied, so each piece spills over, and those after it cover the spill."""
-        starts, sizes = self._starts.take(pieces), self._sizes.take(pieces)
+        sizes = self._sizes.take(pieces)
+        long = (sizes > _CELL).nonzero()[0]
         places = offsets_of(sizes)
-        text = bytearray(int(places[-1]) + _CELL)
+        text = bytearray(places.item(-1) + _CELL)
         cells = _cells(text)
-        long = np.flatnonzero(sizes > _CELL)
-        for skip in reversed(range(_CELL, int(sizes.max(initial=0)), _CELL)):
+        for skip in reversed(range(_CELL, sizes[long].max(), _CELL)) if len(long) else ():
             longer = long[sizes[long] > skip]
-            cells[places[longer] + skip] = self._cells[starts[longer] + skip]
-        cells[places[:-1]] = self._cells[starts]
-        return text[:-_CELL].decode(errors="surrogatepass")
+            cells[places[longer] + skip] = self._cells[self._starts[pieces[longer]] + skip]
+        cells[places[:-1]] = self._first_cells.take(pieces)
+        return str(memoryview(text)[:-_CELL], "utf-8", "surrogatepass")
 
 
 def _cells(data: bytearray) -> Array:
     """A view in which a cell starts at every byte."""
-    return np.ndarray(len(data) - _CELL + 1, f"V{_CELL}", data, strides=(1,))
+    return np.ndarray(len(data) - _CELL + 1, _CELL_TYPE, data, 0, (1,))

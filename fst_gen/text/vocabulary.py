@@ -122,6 +122,10 @@ class Vocabulary(Storable):
         return np.fromiter(map(len, self.tokens), np.int32, len(self))
 
     @cached_property
+    def has_sideless_quotes(self) -> bool:
+        return rules.QUOTE in self.spacing
+
+    @cached_property
     def typecase(self) -> Typecase:
         return Typecase(self.tokens)
 
