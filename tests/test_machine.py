@@ -13,7 +13,11 @@ from test_openfst import machine
 
 import fst_gen
 from fst_gen import Length, compose
+from fst_gen.machine.draw import draw, walk
+from fst_gen.machine.lattice import FINAL
 from fst_gen.machine.search import search
+from fst_gen.machine.semiring import LOG, PROBABILITY
+from fst_gen.machine.table import Table
 
 
 def author_of(text, order=2):
@@ -66,6 +70,30 @@ def test_a_ranker_on_long_sentences_of_another_text():
 def test_the_same_on_the_books(books):
     author = fst_gen.compile_author(books["shakespeare"], order=4)
     assert len(compose(author, fst_gen.compile_ranker(books["twain"])).sample(10, seed=1)) == 10
+
+
+@pytest.mark.parametrize("semiring", [PROBABILITY, LOG])
+@pytest.mark.parametrize("alone", [False, True])
+def test_paths_of_a_length_come_as_often_as_their_weights_ask(semiring, alone):
+    author, rng = author_of("a b c\nb, a\nc c, a b\na\nb b, c"), np.random.default_rng(1)
+    lattice, probs = author.lattice, {}
+
+    def extend(path, state, steps):
+        if state == FINAL and steps == 3:
+            probs[path] = math.exp(-lattice.cost[list(path)].sum())
+        for arc in range(*lattice.first_arc[state : state + 2]) if steps <= 3 else ():
+            extend((*path, arc), lattice.target[arc], steps + lattice.step[arc])
+
+    extend((), 0, 0)
+    table = Table(lattice, semiring)
+    table.extend(3)
+    if alone:
+        drawn = [walk(table, 0, 3, rng) for _ in range(4000)]
+    else:
+        paths = draw(table, np.zeros(4000, int), np.full(4000, 3), rng)
+        drawn = [path.tolist() for path in np.split(paths.values, paths.offsets[1:-1])]
+    total = sum(probs.values())
+    assert_follows([*map(tuple, drawn)], {path: prob / total for path, prob in probs.items()})
 
 
 def test_search_samples_without_replacement_at_every_depth():

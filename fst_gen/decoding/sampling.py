@@ -6,11 +6,10 @@ import numpy as np
 
 from fst_gen.arrays import Bools, Floats, Ints, owners, row_sums
 from fst_gen.decoding.composition import Composition
-from fst_gen.machine.draw import Paths, draw
-from fst_gen.machine.search import search
+from fst_gen.machine.draw import Paths, draw, walk
 from fst_gen.measures.lengths import misfit, moments
 
-_FEW = 4  # up to this many texts, one-by-one search costs less than numpy's overhead
+_FEW = 24  # up to this many texts, walking each alone costs less than drawing them together
 
 
 class Sampler:
@@ -49,7 +48,8 @@ class Sampler:
 
     def draw(self, who: Ints, lengths: Ints, rng: np.random.Generator) -> Paths:
         """Paths from the lattice, with no regard to the lazy constraints."""
-        if (is_rare := self.is_rare(lengths)).any():
+        if self.open_length and self.open_length in lengths:
+            is_rare = self.is_rare(lengths)
             usual = self.draw(who[~is_rare], lengths[~is_rare], rng)
             paths = Paths.join([usual, *self._long_ones(int(is_rare.sum()), rng)])
             return paths.take(np.argsort(np.argsort(is_rare, kind="stable")))
@@ -58,7 +58,7 @@ class Sampler:
         if len(who) > _FEW:
             return draw(table, starts, lengths, rng)
         walks = zip(starts.tolist(), lengths.tolist(), strict=True)
-        return Paths.of([next(search(table, s, {n: 0.0}, rng, haste=np.inf)) for s, n in walks])
+        return Paths.of([walk(table, start, length, rng) for start, length in walks])
 
     def _long_ones(self, n: int, rng: np.random.Generator) -> Iterator[Paths]:
         batch = 256

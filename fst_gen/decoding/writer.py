@@ -24,7 +24,7 @@ from fst_gen.text.passage import Passage
 
 log = logging.getLogger("fst_gen")
 
-_BATCH_WORDS, _BATCH_TEXTS = 3_600_000, 100_000  # the most drawn at once, candidates included
+_BATCH_WORDS, _BATCH_TEXTS = 4_000_000, 100_000  # the most drawn at once, candidates included
 _FITTING_WORDS = 100_000  # in the sample that feature reviewers are fitted on
 _FEW_TEXTS = 16  # always fit in one batch, and are enough to tell how long a text is
 
@@ -99,8 +99,8 @@ class Writer:
             stretches, passage = self._choices(candidates, who)
             paths = stretches.joined(self._chooser.choose(passage, rng))
             sampler.keep(paths, who)
-        if moved := float((lengths != planned).mean()):
-            self._report_moved(moved)
+        if moved := np.count_nonzero(lengths != planned):
+            self._report_moved(moved / len(planned))
         return self._repertoire.text(sampler.lattice, paths, who)
 
     def sample_of_choices(self, k: int, rng: np.random.Generator) -> Passage:

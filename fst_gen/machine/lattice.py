@@ -113,12 +113,15 @@ class Lattice(Storable):
     def arcs_from(self, states: Ints) -> Ints:
         return ranges(self.first_arc[states], self.degree[states])
 
+    def runs_of(self, arcs: Ints) -> Ragged:
+        return Ragged.cut(self.labels, self.run_start.take(arcs), self.run_size.take(arcs))
+
     def labels_of(self, arcs: Ints) -> Ints:
         """The runs of the given arcs, end to end."""
-        return self.labels.take(ranges(self.run_start.take(arcs), self.run_size.take(arcs)))
+        return self.runs_of(arcs).values
 
     def runs(self) -> Ragged:
-        return Ragged(self.labels_of(np.arange(self.arcs)), offsets_of(self.run_size))
+        return Ragged.cut(self.labels, self.run_start, self.run_size)
 
     def with_runs(self, runs: Ragged) -> "Lattice":
         return replace(self, labels=runs.values, run_start=runs.offsets[:-1], run_size=runs.sizes)

@@ -81,7 +81,8 @@ def search(
         if rng is None:
             prefix.scores = table.onward(arcs, prefix.remaining)
         else:
-            prefix.shares = table.shares(arcs, prefix.remaining, prefix.state)
+            total = table.rows[prefix.remaining + 1, prefix.state]
+            prefix.shares = table.shares(arcs, prefix.remaining, total)
             prefix.scores = _clocks(prefix.shares, rng)
         prefix.ways = prefix.scores.argsort(kind="stable" if rng is None else None)
         enqueue(prefix, 0)

@@ -68,19 +68,27 @@ class Table:
     def onward(self, arcs: Ints | slice, remaining: int) -> Array:
         """The weight of finishing in exactly `remaining` steps by way of each arc, in row scale."""
         ahead = self._ahead(arcs, self._cell[arcs], remaining)
-        return np.asarray(self.semiring.times(ahead, self.weight[arcs], out=ahead))
+        self.semiring.times(ahead, self.weight[arcs], ahead)
+        return ahead
 
-    def shares(self, arcs: Ints | slice, remaining: int, sources: Ints | int) -> Floats:
-        """Each arc's chance of being taken from its source, given the steps that remain."""
-        onward, total = self.onward(arcs, remaining), self.rows[remaining + 1].take(sources)
-        shares: Floats = np.exp(onward - total) if self.semiring == LOG else onward / total
+    def odds(self, arcs: slice, remaining: int) -> Floats:
+        """Weights in proportion to the chances of one state's arcs."""
+        onward = self.onward(arcs, remaining)
+        return np.exp(onward - onward.max()) if self.semiring is LOG else onward
+
+    def shares(self, arcs: Ints | slice, remaining: int, totals: Array | float) -> Floats:
+        """Each arc's chance of being taken, given the steps that remain and its source's entry."""
+        shares = self.onward(arcs, remaining)
+        if self.semiring is LOG:
+            return np.exp(shares - totals)
+        shares /= totals
         return shares
 
     def _ahead(self, arcs: Ints | slice, cells: Ints, remaining: int) -> Array:
         """The entry that each arc leads to, in the scale of the row `remaining`."""
         if (origin := (remaining + 1 - self._reach) * self.lattice.states) < 0:
             cells, origin = cells + origin, 0
-        found = self.rows.ravel()[origin:].take(cells, mode="clip")
+        found = self.rows.ravel()[origin:].take(cells, None, None, "clip")
         ahead: Array = found.astype(self.weight.dtype, copy=False)
         if remaining >= self._first_scaled_row:
             scales = self.log_scale.take(remaining - self.step[arcs], mode="clip")
