@@ -27,17 +27,11 @@ class Sampler:
         self, who: Ints, lengths: Ints, k: int, rng: np.random.Generator
     ) -> tuple[Paths, Ints]:
         """The same, with k paths in a row for each. Where there are fewer, the first repeats."""
-        first, lengths = self.fill(who, lengths, rng)
-        place = np.flatnonzero(~self.is_rare(lengths)).repeat(k - 1)
-        others, found = self.rivals(who[place], lengths[place], rng)
-        index = np.arange(len(first)).repeat(k)
-        column = np.arange(len(place)) % (k - 1) + 1
-        index[(place * k + column)[found]] = len(first) + np.arange(len(others))
-        return Paths.join([first, others]).take(index), lengths
-
-    def rivals(self, who: Ints, lengths: Ints, rng: np.random.Generator) -> tuple[Paths, Ints]:
-        """Further candidates, and which of those asked for they are."""
-        return self.draw(who, lengths, rng), np.arange(len(who))
+        copies = np.where(self.is_rare(lengths), 1, k)
+        paths = self.draw(who.repeat(copies), lengths.repeat(copies), rng)
+        if len(paths) < k * len(who):
+            paths = paths.take(np.arange(len(paths)).repeat((k // copies).repeat(copies)))
+        return paths, lengths
 
     def keep(self, chosen: Paths, who: Ints) -> None:
         """Note which candidates went into the output."""

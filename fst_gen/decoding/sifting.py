@@ -48,9 +48,18 @@ class SiftingSampler(Sampler):
             self.probs[lengths[empty]] = 0
         return Paths.join(parts).take(np.argsort(np.concatenate(places))), lengths
 
-    def rivals(self, who: Ints, lengths: Ints, rng: np.random.Generator) -> tuple[Paths, Ints]:
-        seen = None if self._seen is None else set(self._seen)
-        return self._find(who, lengths, seen, rng, searching=bool(self.composition.lazy))
+    def candidates(
+        self, who: Ints, lengths: Ints, k: int, rng: np.random.Generator
+    ) -> tuple[Paths, Ints]:
+        """Each text's first candidate settles its length, and the others are found if possible."""
+        first, lengths = self.fill(who, lengths, rng)
+        place = np.flatnonzero(~self.is_rare(lengths)).repeat(k - 1)
+        seen, searching = None if self._seen is None else set(self._seen), self.composition.lazy
+        others, found = self._find(who[place], lengths[place], seen, rng, bool(searching))
+        index = np.arange(len(first)).repeat(k)
+        column = np.arange(len(place)) % (k - 1) + 1
+        index[(place * k + column)[found]] = len(first) + np.arange(len(others))
+        return Paths.join([first, others]).take(index), lengths
 
     def keep(self, chosen: Paths, who: Ints) -> None:
         if self._seen is not None:
