@@ -32,7 +32,7 @@ def words_of(passage):
 def instances(text, size, keep_closed_class=False):
     passage, templates = tokenize(text, "paper"), Templates(size, keep_closed_class)
     tokens = passage.bin_tokens()
-    _, keys = templates.events(tokens, Repeats.in_bins(tokens, size), passage.vocabulary)
+    _, keys = templates.events(Repeats.in_bins(tokens, size), passage.vocabulary)
     return {templates.name(key) for key in keys}
 
 

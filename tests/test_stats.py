@@ -47,7 +47,7 @@ def test_figure_1_labelling():
     words = "window onto a text . This is the window which is".split()
     tokens = np.array([sorted(set(words)).index(word) for word in words])
     labels = diversity.Repeats.in_bins(tokens, len(words)).labels()
-    assert labels.tolist() == [1, 2, 3, 4, 5, 6, 7, 8, 1, 9, 7]
+    assert labels.ravel().tolist() == [1, 2, 3, 4, 5, 6, 7, 8, 1, 9, 7]
 
 
 def test_diversity_and_inter_token_distance():

@@ -1,6 +1,8 @@
 """Vocabulary diversity: type-token ratio in bins, Yule's K and inter-token distance."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -18,43 +20,74 @@ def check_bin_size(size: int) -> None:
 
 @dataclass(frozen=True)
 class Repeats:
-    """Where tokens repeat within their bins."""
+    """Where tokens repeat within their bins.
 
-    position: Ints  # [tokens]: the place in its bin, from 0
-    gap: Ints  # [tokens]: the distance back to the same word in the bin, or 0 for a new word
-    later: Ints  # [pairs]: the second token of every pair of equal tokens in a bin
-    earlier: Ints  # [pairs]: the first of them; a token's pairs come nearest first
+    The tables are [positions, bins], so that one step serves every bin. A cell is a flat index.
+    """
+
+    tokens: Ints
+    is_counted: Bools  # the others are there only as the text before
+    gap: Array  # the distance back to the same word in the bin, or 0 for a new word
+    repeated: Ints  # the counted cells that have a gap
 
     @classmethod
-    def find(cls, tokens: Ints, position: Ints) -> "Repeats":
-        found = [
-            np.flatnonzero(tokens[back:] == tokens[:-back]) + back
-            for back in range(1, int(position.max(initial=0)) + 1)
-        ]
-        later = np.concatenate([position[:0], *found])
-        back = np.repeat(np.arange(len(found)) + 1, [len(places) for places in found])
-        in_one_bin = position[later] >= back
-        later, back = later[in_one_bin], back[in_one_bin]
-        gap = np.zeros(len(tokens), np.int64)
-        gap[later[::-1]] = back[::-1]  # the nearest is written last
-        return cls(position, gap, later, later - back)
+    def find(cls, tokens: Ints, is_counted: Bools) -> "Repeats":
+        size = len(tokens)
+        nearness = np.zeros(tokens.shape, np.uint8)
+        for back in range(1, size):
+            is_same = (tokens[back:] == tokens[:-back]).view(np.uint8)
+            np.maximum(nearness[back:], is_same * np.uint8(size - back), out=nearness[back:])
+        is_repeat = nearness > 0
+        gap = (size - nearness) * is_repeat
+        return cls(tokens, is_counted, gap, np.flatnonzero(is_repeat & is_counted))
 
     @classmethod
     def in_bins(cls, tokens: Ints, size: int = BIN_SIZE) -> "Repeats":
         """Repeats in consecutive bins. Tokens after the last whole bin are left out."""
-        whole = len(tokens) // size * size
-        return cls.find(tokens[:whole], np.arange(whole) % size)
+        table = _whole_bins(tokens, size).T.copy()
+        return cls.find(table, np.ones(table.shape, bool))
 
-    def so_far(self, counted: Bools, at: Ints) -> Ints:
-        """How many `counted` tokens each bin holds, up to and including each token of `at`."""
-        running = np.append(0, np.cumsum(counted))
-        return np.asarray(running[at + 1] - running[at - self.position[at]])
+    @property
+    def bins(self) -> int:
+        return int(self.tokens.shape[1])
 
-    def labels(self, numbered: Bools | bool = True) -> Ints:
+    def position_of(self, cells: Ints) -> Ints:
+        """From 0."""
+        return cells // self.bins
+
+    def bin_of(self, cells: Ints) -> Ints:
+        return cells - self.position_of(cells) * self.bins
+
+    def gap_of(self, cells: Ints) -> Ints:
+        return self.gap.take(cells).astype(np.int64)
+
+    @cached_property
+    def pairs(self) -> tuple[Ints, Ints]:
+        """The later and the earlier cell of every pair of equal tokens in a bin, nearest first."""
+        later = earlier = self.repeated
+        found = [(later[:0], earlier[:0])]
+        while len(later):
+            earlier = earlier - self.gap_of(earlier) * self.bins
+            found.append((later, earlier))
+            goes_on = self.gap.take(earlier) > 0
+            later, earlier = later.compress(goes_on), earlier.compress(goes_on)
+        later, earlier = map(np.concatenate, zip(*found, strict=True))
+        return later, earlier
+
+    def labels(self, numbered: Bools | None = None) -> Array:
         """The paper's Figure 1: each bin's `numbered` words, from 1 in order of appearance."""
-        labels = self.so_far((self.gap == 0) & numbered, np.arange(len(self.gap)))
-        labels[self.later] = labels[self.earlier]  # the farthest, the first of all, is written last
+        labels = so_far(self.gap == 0 if numbered is None else (self.gap == 0) & numbered)
+        later, earlier = self.pairs
+        labels.ravel()[later] = labels.take(earlier)  # the first of all is written last
         return labels
+
+
+def so_far(is_marked: Bools) -> Array:
+    """For each cell, how many of its bin are marked, up to and including itself."""
+    counts = is_marked.astype(np.uint8)
+    for before, row in pairwise(counts):  # `cumsum` would go bin by bin, ten times as slowly
+        row += before
+    return counts
 
 
 def types_per_bin(tokens: Ints, size: int = BIN_SIZE) -> Ints:

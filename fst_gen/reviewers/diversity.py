@@ -7,18 +7,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from fst_gen.arrays import Floats, Ints, offsets_of, ranges
+from fst_gen.arrays import Bools, Floats, Ints
 from fst_gen.errors import FstGenError
 from fst_gen.measures.diversity import (
     BIN_SIZE,
     Repeats,
     check_bin_size,
     gaps_within_bins,
+    so_far,
     type_token_ratio,
     types_per_bin,
 )
 from fst_gen.measures.lengths import distance
 from fst_gen.options import Settings
+from fst_gen.reviewers.diversity_scene import Events, Scene
 from fst_gen.reviewers.diversity_templates import Templates
 from fst_gen.reviewers.kinds.base import Reviewer
 from fst_gen.reviewers.kinds.features import Context, FeatureReviewer, Finding
@@ -31,35 +33,6 @@ _TTR_TOLERANCE, _DISTANCE_TOLERANCE = 0.003, 0.03
 _HELD_OUT_EVERY = 3
 _MOST_SELECTED = 10
 _TRAINING_Z, _HELD_OUT_Z = 3.0, 1.65  # how clearly a feature must set the norm apart
-
-
-@dataclass(frozen=True)
-class _Scene:
-    """Items, each after the start of the bin that it continues."""
-
-    tokens: Ints
-    item: Ints  # [tokens]: the item that a token belongs to, or −1 for the text before it
-    repeats: Repeats
-    bins: Floats  # [items]: how much of a bin each item fills
-
-    @classmethod
-    def of(cls, items: Passage, context: Context, size: int) -> "_Scene":
-        before, own = context.position % size, items.bin_sizes()
-        starts = np.stack([context.end - before, len(context.tokens) + offsets_of(own)[:-1]], 1)
-        sizes = np.stack([before, own], 1).ravel()
-        tokens = np.concatenate([context.tokens, items.bin_tokens()]).take(
-            ranges(starts.ravel(), sizes)
-        )
-        item = np.repeat(np.stack([np.full(len(own), -1), np.arange(len(own))], 1).ravel(), sizes)
-        position = ranges(np.zeros_like(own), before + own) % size
-        return cls(tokens, item, Repeats.find(tokens, position), own / size)
-
-    def tabulate(self, places: Ints, columns: Ints, width: int) -> Floats:
-        """For each item, how many of the events at `places` fall in each column."""
-        item = self.item[places]
-        cells = (item * width + columns)[(item >= 0) & (columns >= 0) & (columns < width)]
-        counts = np.bincount(cells, minlength=len(self.bins) * width)
-        return counts.reshape(-1, width).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -90,9 +63,10 @@ class TypeTokenRatio(FeatureReviewer):
         return {"TTR": self.ratio}
 
     def count(self, items: Passage, context: Context) -> tuple[Floats, Floats]:
-        scene = _Scene.of(items, context, self.bin_size)
-        new = np.flatnonzero(scene.repeats.gap == 0)
-        return scene.tabulate(new, new * 0, 1), scene.bins * self.bin_size
+        scene = Scene.of(items, context, self.bin_size)
+        bins = scene.repeats.bin_of(scene.repeats.repeated)
+        repeats = scene.tabulate([Events(bins, bins * 0, 1)])
+        return scene.sizes[:, None] - repeats, scene.sizes * 1.0
 
     def findings(self, targets: Floats, achieved: Floats) -> list[Finding]:
         return [Finding("TTR", float(targets[0]), float(achieved[0]), _TTR_TOLERANCE)]
@@ -142,9 +116,9 @@ class Diversity(FeatureReviewer):
                 f"{text.vocabulary.unit}; use {MIN_BINS * bin_size:,} or more, or state --ttr."
             )
         patterns = Templates(bin_size, keep_closed_class)
-        places, keys = patterns.events(tokens, Repeats.in_bins(tokens, bin_size), text.vocabulary)
+        in_bin, keys = patterns.events(Repeats.in_bins(tokens, bin_size), text.vocabulary)
         is_held_out = np.arange(bins) % _HELD_OUT_EVERY == 0
-        held_out = is_held_out[places // bin_size]
+        held_out = is_held_out[in_bin]
         training = np.bincount(keys[~held_out], minlength=patterns.size)
         checking = np.bincount(keys[held_out], minlength=patterns.size)
         rates = np.stack([training / (~is_held_out).sum(), checking / is_held_out.sum()], 1)
@@ -171,6 +145,10 @@ class Diversity(FeatureReviewer):
         return self._patterns.columns(self.selected)
 
     @cached_property
+    def _positions(self) -> Bools:
+        return self._patterns.positions_in(self.selected)
+
+    @cached_property
     def _most_repeats(self) -> int:
         """One more than any bin of the norm has; the author is told that this is too many."""
         return min(
@@ -188,7 +166,7 @@ class Diversity(FeatureReviewer):
         if not (names and bins):
             return self
         repeats = Repeats.in_bins(tokens, self.bin_size)
-        _, keys = self._patterns.events(tokens, repeats, sample.vocabulary)
+        _, keys = self._patterns.events(repeats, sample.vocabulary)
         own = np.bincount(self._patterns.columns(names)[keys] + 1, minlength=len(names) + 1)[1:]
         rates = np.array(list(self.templates.values()))
         norm_bins = np.array([_HELD_OUT_EVERY - 1, 1]) * sum(self.types_per_bin) / _HELD_OUT_EVERY
@@ -215,23 +193,20 @@ class Diversity(FeatureReviewer):
         }
 
     def count(self, items: Passage, context: Context) -> tuple[Floats, Floats]:
-        scene = _Scene.of(items, context, self.bin_size)
-        repeats = scene.repeats
-        repeated = np.flatnonzero(repeats.gap)
-        rank = repeats.so_far(repeats.gap > 0, repeated)
-        last = np.flatnonzero(repeats.position == self.bin_size - 1)
-        parts = [
-            scene.tabulate(repeated, repeated * 0, 1),
-            scene.tabulate(repeated, rank - 1, self._most_repeats),
-            scene.tabulate(repeated, repeats.gap[repeated] - 1, self.bin_size - 1),
-            scene.tabulate(last, repeats.so_far(repeats.gap > 0, last), self._most_repeats),
+        scene = Scene.of(items, context, self.bin_size)
+        repeats, repeated = scene.repeats, scene.repeats.repeated
+        bins, rank = repeats.bin_of(repeated), so_far(repeats.gap > 0)
+        completed = np.flatnonzero(repeats.is_counted[-1])
+        events = [
+            Events(bins, bins * 0, 1),
+            Events(bins, rank.take(repeated).astype(np.int64) - 1, self._most_repeats),
+            Events(bins, repeats.gap_of(repeated) - 1, self.bin_size - 1),
+            Events(completed, rank[-1].take(completed), self._most_repeats),
         ]
         if self.selected:
-            places, keys = self._patterns.events(scene.tokens, repeats, items.vocabulary)
-            columns = self._columns.take(keys)
-            wanted = np.flatnonzero(columns >= 0)
-            parts.append(scene.tabulate(places[wanted], columns[wanted], len(self.selected)))
-        return np.hstack(parts), scene.bins
+            bins, keys = self._patterns.events(repeats, items.vocabulary, self._positions)
+            events.append(Events(bins, self._columns.take(keys), len(self.selected)))
+        return scene.tabulate(events), scene.sizes / self.bin_size
 
     def findings(self, targets: Floats, achieved: Floats) -> list[Finding]:
         most, size = self._most_repeats, self.bin_size

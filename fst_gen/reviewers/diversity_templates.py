@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fst_gen.arrays import Ints
+from fst_gen.arrays import Array, Bools, Ints
 from fst_gen.errors import FstGenError
 from fst_gen.measures.diversity import Repeats
 from fst_gen.measures.lexicons import CLOSED_CLASS, built_in
@@ -37,27 +37,44 @@ class Templates:
         _, labels, places, _ = self.shape
         return np.asarray(((label + template * labels) * places + one) * places + other)
 
-    def events(self, tokens: Ints, repeats: Repeats, vocabulary: Vocabulary) -> tuple[Ints, Ints]:
-        """Every instance in some bins: the token that completes it, and its key."""
-        label = self._relabel(tokens[: len(repeats.gap)], repeats, vocabulary)
-        position, later, earlier = repeats.position + 1, repeats.later, repeats.earlier
-        repeated = np.flatnonzero(repeats.gap)
-        keys = [
-            self._key(0, label, position, 0),
-            self._key(1, 0, position[earlier], position[later]),
-            self._key(2, label[later], position[earlier], position[later]),
-            self._key(3, label[repeated], repeats.gap[repeated], 0),
-        ]
-        return np.concatenate([np.arange(len(label)), later, later, repeated]), np.concatenate(keys)
+    def events(
+        self, repeats: Repeats, vocabulary: Vocabulary, positions: Bools | bool = True
+    ) -> tuple[Ints, Ints]:
+        """Every instance that a counted token completes: its bin, and its key.
 
-    def _relabel(self, tokens: Ints, repeats: Repeats, vocabulary: Vocabulary) -> Ints:
+        Each token is an instance of the first template, so `positions` may narrow those down.
+        """
+        labels = self._relabel(repeats, vocabulary)
+        single = np.flatnonzero(repeats.is_counted & np.reshape(positions, (-1, 1)))
+        repeated, (later, earlier) = repeats.repeated, repeats.pairs
+        one, other = repeats.position_of(earlier) + 1, repeats.position_of(later) + 1
+
+        def label(cells: Ints) -> Ints:
+            return labels.take(cells).astype(np.int64)
+
+        keys = [
+            self._key(0, label(single), repeats.position_of(single) + 1, 0),
+            self._key(1, 0, one, other),
+            self._key(2, label(later), one, other),
+            self._key(3, label(repeated), repeats.gap_of(repeated), 0),
+        ]
+        completing = np.concatenate([single, later, later, repeated])
+        return repeats.bin_of(completing), np.concatenate(keys)
+
+    def positions_in(self, names: Sequence[str]) -> Bools:
+        """For each position, whether one of these features is of the first template and there."""
+        keys = np.array([*map(self._key_of, names)], np.int64)
+        template, _, one, _ = np.unravel_index(keys, self.shape)
+        return np.isin(np.arange(1, self.shape[2]), one[template == 0])
+
+    def _relabel(self, repeats: Repeats, vocabulary: Vocabulary) -> Array:
         if not self.kept:
             return repeats.labels()
-        own_label = np.zeros(len(vocabulary.fold_index), np.int64)
+        own_label = np.zeros(len(vocabulary.fold_index), np.int16)
         for label, word in enumerate(self.kept, len(self.labels) - len(self.kept)):
             own_label[vocabulary.fold_index.get(word, 0)] = label
         own_label[0] = 0
-        own = own_label.take(tokens, mode="clip")
+        own = own_label.take(repeats.tokens, mode="clip")
         return np.where(own > 0, own, repeats.labels(own == 0))
 
     def commonest(self, counts: Ints) -> list[int]:
