@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fst_gen.arrays import Floats, Ints
+from fst_gen.arrays import Floats, Ints, run_starts
 from fst_gen.decoding.composition import Composition
 from fst_gen.decoding.plan import plan_lengths
 from fst_gen.decoding.sampling import Sampler
@@ -16,7 +16,8 @@ from fst_gen.progress import progress
 from fst_gen.text.prose import render
 
 # Rejection is quick and exact, and search is sure. These bound the effort that each is given.
-_REJECTION_ROUNDS, _DRAWS_A_ROUND = 12, 2_000
+_TRIES_FOR_ONE, _TRIES_ON_AVERAGE, _DRAWS_AT_LEAST = 4_000, 12, 24_000
+_DRAWS_A_ROUND = 12_000  # a round of fewer takes nearly as long
 _RESTARTS, _BACKTRACKING_STEPS = 6, 750  # and five more for each word; doubled at each restart
 
 Seen = set[tuple[int, str]]
@@ -72,11 +73,14 @@ class SiftingSampler(Sampler):
         """Paths for as many of the texts as can be found, and which those are."""
         parts, places = [Paths.of([])], [who[:0]]
         empty: Ints = np.arange(len(who))
-        for turn in range(_REJECTION_ROUNDS):
+        turn, tries, draws_left = 0, 0, max(_TRIES_ON_AVERAGE * len(who), _DRAWS_AT_LEAST)
+        while tries < _TRIES_FOR_ONE and draws_left > 0:
             if not len(trying := empty[~self.is_rare(lengths[empty])] if turn > 1 else empty):
                 break
             # The fewer are left, the more tries each gets.
-            tried = trying.repeat(min(2**turn, max(len(who), _DRAWS_A_ROUND) // len(trying)))
+            each = min(4**turn, max(len(who), _DRAWS_A_ROUND) // len(trying))
+            tried = trying.repeat(each)
+            turn, tries, draws_left = turn + 1, tries + each, draws_left - len(tried)
             paths = self.draw(who[tried], lengths[tried], rng)
             good = self._first_good(paths, who[tried], tried, seen)
             parts.append(paths.take(good))
@@ -94,14 +98,17 @@ class SiftingSampler(Sampler):
     def _first_good(self, paths: Paths, who: Ints, places: Ints, seen: Seen | None) -> Ints:
         """For each place, the first of its paths that passes and is new, as it then is no more."""
         passage = self.composition.passage(paths, who)
-        texts = [] if seen is None else list(zip(who.tolist(), render(passage), strict=True))
-        good: dict[int, int] = {}
         passing = np.flatnonzero(self.composition.passes(passage))
-        for index, place in zip(passing.tolist(), places[passing].tolist(), strict=True):
-            if place not in good and (seen is None or texts[index] not in seen):
+        if seen is None:
+            return passing[run_starts(places[passing])]
+        texts = zip(who[passing].tolist(), render(passage.take(passing)), strict=True)
+        good: dict[int, int] = {}
+        for index, place, text in zip(
+            passing.tolist(), places[passing].tolist(), texts, strict=True
+        ):
+            if place not in good and text not in seen:
                 good[place] = index
-                if seen is not None:
-                    seen.add(texts[index])
+                seen.add(text)
         return np.array(list(good.values()), np.int64)
 
     def _search(self, who: int, length: int, seen: Seen | None, rng: np.random.Generator) -> Paths:

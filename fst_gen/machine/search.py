@@ -15,13 +15,13 @@ from typing import Any
 
 import numpy as np
 
-from fst_gen.arrays import Floats
 from fst_gen.errors import TooLargeError
 from fst_gen.machine.acceptor import Acceptor
 from fst_gen.machine.lattice import FINAL, Lattice
 from fst_gen.machine.table import Table
 
 MAX_SEARCH_STEPS = 200_000  # between one path and the next
+_NO_RATE, _NEVER = 1e-300, 1e280  # stand for 0 and infinity in a clock, so that none divides by 0
 
 
 @dataclass(frozen=True)
@@ -73,26 +73,29 @@ def search(
     exact. If it is infinite, the search backtracks from a refusal to the nearest choice.
     """
     lattice, depth_first = table.lattice, haste == math.inf
+    first_arc = lattice.first_arc.item  # it gives Python's numbers, which are quicker one by one
     queue: list[tuple[float, int, _Prefix, int]] = []
     ties = itertools.count(0, -1)  # the newest first, so that equal costs finish a path
 
     def expand(prefix: _Prefix) -> None:
-        arcs = slice(lattice.first_arc[prefix.state], lattice.first_arc[prefix.state + 1])
+        arcs = slice(first_arc(prefix.state), first_arc(prefix.state + 1))
         if rng is None:
             prefix.scores = table.onward(arcs, prefix.remaining)
         else:
-            total = table.rows[prefix.remaining + 1, prefix.state]
+            total = table.rows.item(prefix.remaining + 1, prefix.state)
             prefix.shares = table.shares(arcs, prefix.remaining, total)
-            prefix.scores = _clocks(prefix.shares, rng)
-        prefix.ways = prefix.scores.argsort(kind="stable" if rng is None else None)
+            prefix.scores = rng.standard_exponential(len(prefix.shares))
+            prefix.scores /= prefix.shares + _NO_RATE
+        prefix.ways = prefix.scores.argsort(kind="stable" if rng is None else None).data
+        prefix.scores = prefix.scores.data
         enqueue(prefix, 0)
 
     def enqueue(prefix: _Prefix, rank: int) -> None:
-        if rank < len(prefix.ways) and (score := prefix.scores[prefix.ways[rank]]) < math.inf:
+        if rank < len(prefix.ways) and (score := prefix.scores[prefix.ways[rank]]) < _NEVER:
             due = prefix.due
             if depth_first:
                 due = -prefix.depth
-            elif (delay := float(score - prefix.scores[prefix.ways[0]])) and rng is None:
+            elif (delay := score - prefix.scores[prefix.ways[0]]) and rng is None:
                 due += delay
             elif delay:  # clocks have no memory, so the others run on from the first
                 due = float(np.logaddexp(due, math.log(delay) - prefix.log_prob))
@@ -113,8 +116,8 @@ def search(
         due, _, prefix, rank = heapq.heappop(queue)
         enqueue(prefix, rank + 1)
         way = prefix.ways[rank]
-        arc = int(lattice.first_arc[prefix.state] + way)
-        target, remaining = int(lattice.target[arc]), prefix.remaining - int(table.step[arc])
+        arc = first_arc(prefix.state) + way
+        target, remaining = lattice.target.item(arc), prefix.remaining - table.step.item(arc)
         after = _checked(checks, prefix.memories, lattice, arc, remaining) if checks else ()
         if after is None:
             continue
@@ -130,18 +133,12 @@ def search(
         expand(longer)
 
 
-def _clocks(rates: Floats, rng: np.random.Generator) -> Floats:
-    clocks = np.full(len(rates), np.inf)
-    np.divide(rng.standard_exponential(len(rates)), rates, out=clocks, where=rates > 1e-300)
-    return clocks
-
-
 def _checked(
     checks: Sequence[Check], memories: tuple[Hashable, ...], lattice: Lattice, arc: int, left: int
 ) -> tuple[Hashable, ...] | None:
     """The checks' memories after an arc, or None if any of them refuses it."""
-    first, target = lattice.run_start[arc], int(lattice.target[arc])
-    labels = lattice.labels[first : first + lattice.run_size[arc]].tolist()
+    first, target = lattice.run_start.item(arc), lattice.target.item(arc)
+    labels = lattice.labels[first : first + lattice.run_size.item(arc)].tolist()
     after = []
     for check, before in zip(checks, memories, strict=True):
         memory = check.acceptor.read(before, labels)

@@ -5,9 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from fst_gen.arrays import Ints
+from fst_gen.arrays import Bools, Ints, distinct, offsets_of
 from fst_gen.labels import BOUNDARY
 from fst_gen.text.vocabulary import Vocabulary
+
+Hashes = NDArray[np.uint64]
 
 _BASE = 0x9E3779B97F4A7C15  # of a polynomial hash modulo 2**64
 _MASK = 2**64 - 1
@@ -21,8 +23,14 @@ def run_hash(ids: Iterable[int]) -> int:
     return value
 
 
-def run_hashes(ids: Ints, size: int) -> NDArray[np.uint64]:
+def run_hashes(ids: Ints, size: int) -> Hashes:
     """The hash of each run of `size` ids, in order, but for runs that hold a 0: a boundary."""
+    hashes, is_whole = _all_runs(ids, size)
+    return hashes[is_whole]
+
+
+def _all_runs(ids: Ints, size: int) -> tuple[Hashes, Bools]:
+    """The hash of the run that starts at each place, and whether it holds no boundary."""
     hashes = unsigned = ids.astype(np.uint64)
     is_whole = is_word = ids != 0
     done = 1
@@ -32,7 +40,40 @@ def run_hashes(ids: Ints, size: int) -> NDArray[np.uint64]:
         if bit == "1":
             hashes = hashes[:-1] * np.uint64(_BASE) + unsigned[done:]
             is_whole, done = is_whole[:-1] & is_word[done:], done + 1
-    return np.asarray(hashes[is_whole])
+    return hashes, is_whole
+
+
+class Runs:
+    """The runs of one size in a source, for looking up those of other texts."""
+
+    def __init__(self, ids: Ints, size: int) -> None:
+        hashes = distinct(run_hashes(ids, size))
+        self._size, self._shift = size, 63 - len(hashes).bit_length()
+        # A look-up starts at the first hash with its leading bits, and seldom needs another step.
+        self._first = offsets_of(
+            np.bincount(self._leading(hashes), minlength=2 ** (64 - self._shift))
+        )
+        self._hashes = np.append(hashes, np.uint64(_MASK))
+
+    def __contains__(self, run: Iterable[int]) -> bool:
+        value = run_hash(run)
+        at = self._first.item(value >> self._shift)
+        while (known := self._hashes.item(at)) < value:
+            at += 1
+        return bool(known == value)
+
+    def starts_in(self, ids: Ints) -> Ints:
+        """The places where one of these runs starts."""
+        hashes, is_whole = _all_runs(ids, self._size)
+        at = self._first.take(self._leading(hashes))
+        short = np.flatnonzero(self._hashes.take(at) < hashes)
+        while len(short):
+            at[short] += 1
+            short = short[self._hashes.take(at[short]) < hashes[short]]
+        return np.flatnonzero(is_whole & (self._hashes.take(at) == hashes))
+
+    def _leading(self, hashes: Hashes) -> Ints:
+        return (hashes >> np.uint64(self._shift)).view(np.int64)
 
 
 def folded_words(vocabulary: Vocabulary, labels: Ints) -> Ints:
@@ -42,6 +83,6 @@ def folded_words(vocabulary: Vocabulary, labels: Ints) -> Ints:
     return vocabulary.fold_ids.take(labels[is_kept.take(labels)])
 
 
-def word_runs(vocabulary: Vocabulary, labels: Ints, size: int) -> NDArray[np.uint64]:
+def word_runs(vocabulary: Vocabulary, labels: Ints, size: int) -> Hashes:
     """Each run of `size` folded words within a sentence, punctuation aside."""
     return run_hashes(folded_words(vocabulary, labels), size)

@@ -15,7 +15,7 @@ from fst_gen.machine.lattice import Lattice
 from fst_gen.machine.semiring import COUNTING, TROPICAL
 from fst_gen.machine.sweep import least, totals
 from fst_gen.machine.table import Table
-from fst_gen.measures.copying import run_hash, word_runs
+from fst_gen.measures.copying import Runs, folded_words
 from fst_gen.repertoire import Repertoire
 from fst_gen.reviewers.kinds.base import LazyConstraint
 from fst_gen.text.passage import Passage
@@ -122,6 +122,13 @@ class MaxCopy(LazyConstraint):
             )
         return _CopyWatcher(author.vocabulary, author.source, self.limit)
 
+    def passes(self, acceptor: Any, texts: Passage) -> Bools:
+        words = folded_words(texts.vocabulary, texts.labels)
+        copies = acceptor.copied.starts_in(words)
+        is_copy = texts.labels == BOUNDARY  # the end of each sentence, if it holds a copy
+        is_copy[is_copy] = np.diff(copies.searchsorted(np.flatnonzero(words == 0)), prepend=0) > 0
+        return ~np.logical_or.reduceat(is_copy, texts.offsets[:-1])
+
     def explain(self, repertoire: Repertoire) -> str:
         if (counts := totals(repertoire.lattice, COUNTING)) is None:
             return ""
@@ -142,7 +149,7 @@ class _CopyWatcher(Acceptor[tuple[int, ...]]):
     def __init__(self, vocabulary: Vocabulary, source: Ints, limit: int) -> None:
         self.limit = limit
         self.words = np.where(vocabulary.is_word, vocabulary.fold_ids, 0).tolist()
-        self.copied = set(word_runs(vocabulary, source, limit + 1).tolist())
+        self.copied = Runs(folded_words(vocabulary, source), limit + 1)
 
     def step(self, memory: tuple[int, ...], label: int) -> tuple[tuple[int, ...], float] | None:
         if not (word := self.words[label]):
@@ -150,4 +157,4 @@ class _CopyWatcher(Acceptor[tuple[int, ...]]):
         run = (*memory, word)
         if len(run) <= self.limit:
             return run, 0.0
-        return None if run_hash(run) in self.copied else (run[1:], 0.0)
+        return None if run in self.copied else (run[1:], 0.0)
