@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fst_gen.arrays import Array, Floats, Ints, number_distinct
+from fst_gen.arrays import Array, Floats, Ints, number_distinct, run_starts
 from fst_gen.authors.base import SentenceAuthor
 from fst_gen.errors import FstGenError
 from fst_gen.labels import BOUNDARY, EPSILON
@@ -42,7 +42,7 @@ def train_ngram(
         lattice = _unigram_lattice(corpus, token_weights)
     else:
         states = _history_states(corpus, order)
-        lattice = _counted(corpus, np.append(START, states[:-1]), states, token_weights)
+        lattice = _counted(corpus, states, token_weights)
     name = ", ".join(source.name for source in sources[:3]) + (", ..." if sources[3:] else "")
     return SentenceAuthor(name, passage.vocabulary, lattice.folded(), order, passage.labels)
 
@@ -51,38 +51,40 @@ def _history_states(corpus: Corpus, order: int) -> Ints:
     """The state after each token: its last order − 1 labels and the marks that are open."""
     labels, size = corpus.passage.labels, len(corpus.passage.vocabulary)
     key: Ints = corpus.open_marks.astype(np.int64)
-    earlier = labels
-    for _ in range(order - 1):
+    earlier, ends = labels, corpus.passage.offsets[1:] - 1
+    for back in range(order - 1):
+        if back:  # a history never reaches back past the start of its sentence
+            earlier = np.roll(earlier, 1)
+            earlier[ends] = BOUNDARY
         if int(key.max()) * size >= 2**62:
             key = number_distinct(key)[1]
         key *= size
         key += earlier
-        # A history never reaches back past the start of its sentence.
-        earlier = np.where(earlier == BOUNDARY, BOUNDARY, np.roll(earlier, 1))
-    key[labels == BOUNDARY] = 0
+    key[ends] = 0
     states = number_distinct(key)[1]
     states += FINAL
     return states
 
 
-def _counted(corpus: Corpus, before: Ints, after: Ints, weights: Floats | None) -> Lattice:
+def _counted(corpus: Corpus, after: Ints, weights: Floats | None) -> Lattice:
     """An arc for each pair of states that the text passes between, with its relative frequency."""
-    before[before == FINAL] = START
-    states = int(after.max()) + 1
-    keys = before  # in place, as are the steps before: these arrays have an entry for every token
-    keys *= states
-    keys += after
-    pairs, counts = np.unique(keys, return_counts=True)
+    keys = np.roll(after, 1)  # worked on in place, since it has an entry for every token
+    keys[corpus.passage.offsets[:-1]] = START
+    keys <<= 32
+    keys |= after
+    ordered = np.sort(keys)
+    firsts = np.flatnonzero(run_starts(ordered))
+    pairs, counts = ordered.take(firsts), np.diff(firsts, append=len(keys))
     if weights is not None:
         counts = np.bincount(np.searchsorted(pairs, keys), weights)
-    source, target = np.divmod(pairs, states)
-    last_label = np.empty(states, np.int32)
+    source, target = pairs >> 32, pairs & 0xFFFFFFFF
+    last_label = np.empty(after.max() + 1, np.int32)
     last_label[after] = corpus.passage.labels
-    return _normalised(corpus, source, last_label[target], target, counts)
+    return _normalised(corpus, source, last_label.take(target), target, counts)
 
 
 def _normalised(corpus: Corpus, source: Ints, label: Ints, target: Ints, count: Array) -> Lattice:
-    cost = np.log(np.bincount(source, count)[source] / count)
+    cost = np.log(np.bincount(source, count).take(source) / count)
     return Lattice.from_arcs(source, label, target, cost, corpus.passage.vocabulary.steps)
 
 

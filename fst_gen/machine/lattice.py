@@ -49,12 +49,13 @@ class Lattice(Storable):
         cls, source: Ints, label: Ints, target: Ints, cost: Floats, label_steps: Ints
     ) -> "Lattice":
         """A lattice with one label, or EPSILON, on each arc. Arcs may come in any order."""
-        order = np.argsort(source, kind="stable")
+        is_sorted = (source[1:] >= source[:-1]).all()
+        order = slice(None) if is_sorted else np.argsort(source, kind="stable")
         states = max(int(source.max(initial=FINAL)), int(target.max(initial=FINAL))) + 1
-        label, cost = label[order].astype(np.int32), cost[order].astype(np.float64, copy=False)
+        label, cost = label[order].astype(np.int32), cost[order].astype(np.float64)
         return cls(
             first_arc=offsets_of(np.bincount(source, minlength=states)),
-            target=target[order].astype(np.int64, copy=False),
+            target=target[order].astype(np.int64),
             cost=cost,
             author_cost=cost,
             step=label_steps[label],
@@ -191,17 +192,18 @@ class Lattice(Storable):
             going = going[passing[target[going]]]
 
         def summed(values: Array) -> Array:
-            total = np.zeros(len(heads), values.dtype)
-            for new, old in links:
-                total[new] += values[old]
+            total = values.take(heads)
+            for new, old in links[1:]:
+                np.add.at(total, new, values.take(old))
             return total
 
         run_size = summed(self.run_size)
         offsets = offsets_of(run_size)
         labels, filled = np.empty(offsets[-1], np.int32), offsets[:-1].copy()
         for new, old in links:
-            labels[ranges(filled[new], self.run_size[old])] = self.labels_of(old)
-            filled[new] += self.run_size[old]
+            runs = self.runs_of(old)
+            labels[ranges(filled.take(new), sizes := runs.sizes, runs.offsets)] = runs.values
+            np.add.at(filled, new, sizes)
         cost, number = summed(self.cost), np.cumsum(~passing) - 1
         return Lattice(
             first_arc=offsets_of(self.degree[~passing]),

@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain, count, islice
 from operator import itemgetter
 
 import numpy as np
@@ -24,25 +24,28 @@ class Forms(dict[str, int]):
     def __init__(self) -> None:
         super().__init__()
         self.by_label = ["" for _ in RESERVED]
+        self._are_marks: Bools = np.zeros(0, bool)
 
     def __missing__(self, form: str) -> int:
         self[form] = label = len(self.by_label)
         self.by_label.append(form)
         return label
 
-    def labels_of(self, forms: list[str]) -> Ints:
+    def labels_of(self, forms: Iterable[str]) -> Ints:
         """As by looking each one up, but with the new ones added all at once."""
-        new = [form for form in dict.fromkeys(forms) if form not in self]
-        self.update(zip(new, count(len(self.by_label))))
-        self.by_label += new
-        return np.fromiter(map(self.__getitem__, forms), np.int32, len(forms))
+        known, add, reserved = len(self), self.setdefault, len(RESERVED)
+        labels = [add(form, len(self) + reserved) for form in forms]
+        self.by_label += islice(self, known, None)
+        return np.array(labels, np.int32)
 
     def are_marks(self) -> Bools:
         """For each label, whether its form is a run of marks, and so no word."""
-        is_mark = ~np.fromiter(map(str.isalnum, self.by_label), bool, len(self.by_label))
+        new = self.by_label[len(self._are_marks) :]
+        is_mark = ~np.fromiter(map(str.isalnum, new), bool, len(new))
         others = np.flatnonzero(is_mark)
-        is_mark[others] = [not is_word(self.by_label[label]) for label in others.tolist()]
-        return is_mark
+        is_mark[others] = [not is_word(new[place]) for place in others.tolist()]
+        self._are_marks = np.append(self._are_marks, is_mark)
+        return self._are_marks.copy()
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ class Chunks:
         """The text's labels, given how a chunk is split into forms, if it is no plain word."""
         runs = [(c,) if c.isalnum() and c.isascii() else split(c) for c in self.distinct]
         sizes = np.fromiter(map(len, runs), np.int64, len(runs))
-        pool = forms.labels_of(list(chain.from_iterable(runs)))
+        pool = forms.labels_of(chain.from_iterable(runs))
         spelling = Ragged(pool, offsets_of(sizes))
         return np.concatenate([spelling.take(chunks).values for chunks in self.order])
 

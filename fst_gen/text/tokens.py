@@ -75,9 +75,9 @@ def clean(text: str) -> str:
         return text.encode().translate(None, _ASCII_CONTROLS).decode()
     # Bytes are sifted several times as fast as characters are searched.
     unusual = text.encode(errors="replace").translate(None, _PRINTABLE_ASCII).decode()
-    return unicodedata.normalize(
-        "NFC", _CONTROLS.sub("", text) if _CONTROLS.search(unusual) else text
-    )
+    for control in set(_CONTROLS.findall(unusual)):
+        text = text.replace(control, "")
+    return unicodedata.normalize("NFC", text)
 
 
 def unit_of_length(tokenizer: Tokenizer) -> str:

@@ -30,7 +30,7 @@ def ends_sentence(text: str) -> bool:
 
 def without_glosses(text: str) -> str:
     """Japanese readings, as in 朝《あさ》, and the typesetter's notes that come with them."""
-    return re.sub(_RUBY, r"\1", text) if "《" in text or "［＃" in text else text
+    return re.sub(_RUBY, r"\1", text) if "《" in text or "＃" in text else text
 
 
 def _inner_lines(text: str) -> list[str]:
@@ -62,7 +62,8 @@ def in_paragraphs(text: str) -> str:
 
 def mended(text: str) -> str:
     """Words that a line end split are joined; sentences and list items that ran together, split."""
-    text = _with_words_joined(text.replace("\xad\n", ""))
+    # A single character is found many times as quickly as two.
+    text = _with_words_joined(text.replace("\xad\n", "") if "\xad" in text else text)
     return _with_items_apart(_STOP_WITHOUT_SPACE.sub(_spaced_stop, text))
 
 
