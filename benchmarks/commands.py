@@ -1,8 +1,9 @@
 """Every command, and the make targets, on a small text, a novel and a large corpus."""
 
+from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import FST_GEN, Row, command
+from benchmarks.harness import FST_GEN, Row, command, in_turns
 
 _MAKEFILE = Path(__file__).parent.parent / "Makefile"
 
@@ -41,6 +42,8 @@ def rows(corpora, scratch):
     ]
     ratio = seconds[-1]["stats"] / seconds[-1]["compile author"]
     yield Row(f"{texts[-1].stem}: stats / compile author", ratio, "x", at_most=1)
+    if (large := corpora / "addresses.txt").exists():
+        yield _copying(corpora / "twain.txt", large)
     paper = "make", "-f", _MAKEFILE, "paper", f"CORPORA={corpora}", f"OUT={scratch}"
     yield Row("make paper", command(*paper, repeats=1)[0], "s", at_most=60)
     for name in seconds[0]:
@@ -48,3 +51,10 @@ def rows(corpora, scratch):
             f"{text.stem} {times[name]:.2f} s" for text, times in zip(texts, seconds, strict=True)
         )
         yield Row(name, seconds[1][name], "s", detail=", ".join(others))
+
+
+def _copying(novel, large):
+    stats = partial(command, FST_GEN, "stats", repeats=1)
+    both, alone = in_turns(partial(stats, novel, "--source", large), partial(stats, large))
+    name = f"stats {novel.stem} --source {large.stem} / stats {large.stem}"
+    return Row(name, both / alone, "x", None, 2, f"{both:.2f} s, {alone:.2f} s")

@@ -44,6 +44,12 @@ def timed(work, repeats=3):
     return min(seconds), result
 
 
+def in_turns(*jobs, repeats=3):
+    """The least seconds of each call. They take turns, so that a busy spell slows them alike."""
+    turns = [[timed(job, repeats=1)[0] for job in jobs] for _ in range(repeats)]
+    return [min(seconds) for seconds in zip(*turns, strict=True)]
+
+
 def command(*arguments, status=0, repeats=3):
     """The least seconds that a whole command takes, and its peak memory in MB."""
 

@@ -1,7 +1,10 @@
 """The other generators, each used the way its own documentation recommends for speed."""
 
+import re
 import shutil
 import subprocess
+from collections import defaultdict
+from itertools import count
 
 import markovify
 
@@ -28,6 +31,20 @@ def markovify_rate(model, sentences=30_000):
 
     seconds, (words, _) = timed(walk)
     return words / seconds
+
+
+def markovify_calls(model, calls):
+    """So many sentences, one a call, with no overlap test."""
+    return [model.make_sentence(test_output=False) for _ in range(calls)]
+
+
+def tokengrams_index(path):
+    """Its suffix array, from raw text by way of a plain pattern: no sentences, and no layout."""
+    from tokengrams import InMemoryIndex  # here, since it takes seconds to import
+
+    numbers = defaultdict(count().__next__)
+    tokens = [*map(numbers.__getitem__, re.findall(r"\w+|[^\w\s]", path.read_text("utf-8")))]
+    return InMemoryIndex(tokens, vocab=len(numbers))
 
 
 def has_opengrm():

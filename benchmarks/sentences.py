@@ -1,12 +1,13 @@
 """The main job: a trigram author under a length norm."""
 
 import sys
+from functools import partial
 
 import pynini
 
 import fst_gen
 from benchmarks import peers
-from benchmarks.harness import FST_GEN, Row, command, timed
+from benchmarks.harness import FST_GEN, Row, command, in_turns, timed
 from fst_gen.text.corpus import tokenize
 
 
@@ -24,6 +25,8 @@ def rows(corpora, scratch):
     for path in filter(lambda path: path.exists(), (twain, addresses)):
         yield from _beside_peers(path, lamb, scratch, is_large=path == addresses)
     yield _beside_eager(twain, lamb)
+    # Last, since tokengrams brings large libraries with it.
+    yield from map(_beside_tokengrams, filter(lambda path: path.exists(), (twain, addresses)))
 
 
 def _beside_peers(path, lamb, scratch, is_large):
@@ -31,9 +34,6 @@ def _beside_peers(path, lamb, scratch, is_large):
     model = fst_gen.compose(author, fst_gen.compile_reviewer(lamb))
     words = model.sample(100_000, seed=1).passage.sentence_lengths.sum()
     rate = words / timed(lambda: str(model.sample(100_000, seed=1)))[0]
-    calls = 2_000
-    one = timed(lambda: [str(model.sample(1)) for _ in range(calls)])[0] / calls
-    yield Row(f"{path.stem}: one sentence a call", 1000 * one, "ms", None, None if is_large else 1)
 
     def compared(peer, its_training, its_rate, training_goal, rate_goal):
         detail = f"{training:.2f} s, {its_training:.2f} s"
@@ -44,12 +44,32 @@ def _beside_peers(path, lamb, scratch, is_large):
         yield Row(name, rate / its_rate, "x", rate_goal, None, detail)
 
     seconds, chain = timed(lambda: peers.markovify_model(path), repeats=1 if is_large else 3)
-    yield from compared("markovify", seconds, peers.markovify_rate(chain), 5 if is_large else 2, 5)
+    yield from compared("markovify", seconds, peers.markovify_rate(chain), 5 if is_large else 2, 10)
+    yield from _one_at_a_time(path, model, chain)
     if peers.has_opengrm():
         seconds = peers.opengrm_training_seconds(tokenize(path.read_text("utf-8")), scratch)
         yield from compared(
             "OpenGrm", seconds, peers.opengrm_rate(scratch), 3 if is_large else 2, 2
         )
+
+
+def _one_at_a_time(path, model, chain, calls=5_000):
+    """Rates are in words, since the norm's sentences are longer than markovify's."""
+    theirs, lines = timed(lambda: peers.markovify_calls(chain, calls))
+    their_rate = len(" ".join(lines).split()) / theirs
+    for kind, seeds, goal in (("no seed", [None] * calls, 2), ("a seed", range(calls), 0.3)):
+        ours, lines = timed(lambda seeds=seeds: [str(model.sample(1, seed=s)) for s in seeds])
+        ratio = len(" ".join(lines).split()) / ours / their_rate
+        detail = f"{1e6 * ours / calls:.0f}, {1e6 * theirs / calls:.0f} microseconds a call"
+        name = f"{path.stem}: one a call with {kind}, against markovify"
+        yield Row(name, ratio, "x", goal, None, detail)
+
+
+def _beside_tokengrams(path):
+    jobs = partial(fst_gen.compile_author, path), partial(peers.tokengrams_index, path)
+    ours, theirs = in_turns(*jobs, repeats=5)
+    name = f"{path.stem}: text to author, against tokengrams"
+    return Row(name, theirs / ours, "x", 1, None, f"{ours:.3f} s, {theirs:.3f} s")
 
 
 def _beside_eager(twain, lamb):
