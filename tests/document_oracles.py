@@ -127,3 +127,19 @@ def random_case(seed, *, slots=True, most_texts=300):
 
 def sentence_lengths(text):
     return [len(sentence.split()) for sentence in text.split(".")[:-1]]
+
+
+def assert_drawn_as(drawn, weights):
+    """Nothing impossible is drawn, and the counts pass a chi-squared test with room to spare."""
+    counts, total = Counter(drawn), sum(weights.values())
+    assert not counts.keys() - weights.keys()
+    cells, rare = [], [0, 0.0]
+    for text, weight in weights.items():
+        cell = counts[text], len(drawn) * weight / total
+        if cell[1] >= 10:
+            cells.append(cell)
+        else:
+            rare = [rare[0] + cell[0], rare[1] + cell[1]]
+    cells += [rare] if rare[1] >= 5 else []
+    misfit = sum((seen - expected) ** 2 / expected for seen, expected in cells)
+    assert misfit < len(cells) + 5 * (2 * len(cells)) ** 0.5 + 5

@@ -123,7 +123,7 @@ def check_grammar(
         return GrammarReport(f"{summary}. No errors; add --data to try it on records.", unused)
 
     author = _with_data(author, data, encoding)
-    blocks = list(in_blocks(np.arange(author.rows), (author.packed(BLIND) or author).unsaid))
+    blocks = list(in_blocks(np.arange(author.rows), author.form_for(BLIND).unsaid))
     unsaid = {field: np.concatenate([block[field] for block in blocks]) for field in blocks[0]}
     warnings = [
         f"{author.place(rows[0])}{f' (and {len(rows) - 1:,} more)' * (len(rows) > 1)}: "

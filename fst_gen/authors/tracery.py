@@ -187,7 +187,7 @@ def _linked(grammar: Grammar) -> Grammar:
 
     linked = replace(grammar, rules=changed_rules(grammar.rules, changed))
     used = used_rules(linked)
-    for rule, item in ((rule, item) for rule in used for item in rule.items):
+    for rule, item in ((each, item) for each in used for item in each.items):
         if isinstance(item, Call) and item.name not in grammar.rules:
             hint = did_you_mean(item.name, [*grammar.rules, *saved])
             raise rule.place.error(

@@ -1,6 +1,7 @@
 """The questions that have one exact answer: the number of texts, and the whole machine."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -9,25 +10,31 @@ import numpy as np
 from fst_gen.arrays import Floats
 from fst_gen.decoding.composition import Composition
 from fst_gen.decoding.lengths import Weighed
-from fst_gen.errors import TooLargeError
+from fst_gen.errors import FstGenError, TooLargeError
 from fst_gen.machine.counter import LengthCounter
 from fst_gen.machine.determinise import determinised
+from fst_gen.machine.numbering import all_paths
 from fst_gen.machine.openfst import MAX_EAGER_ARCS, check_eager_size
 from fst_gen.machine.product import composed
 from fst_gen.machine.semiring import COUNTING, LOG
 from fst_gen.machine.sweep import pushed, totals
 from fst_gen.machine.table import Table
+from fst_gen.repertoire import Repertoire
 from fst_gen.reviewers.kinds.base import anything
+from fst_gen.text.output import Text
 
 if TYPE_CHECKING:
     import pynini
 
+_LISTED_AT_ONCE = 5_000
 MAX_LAZY_PRODUCT_ARCS = 500_000
 MAX_COUNTING_WORK = 150_000_000  # additions of short integers
 
 
 def count(composition: Composition, costs: Floats) -> int | float:
     """How many distinct texts have a length whose cost is finite, over all the starts."""
+    if composition.repertoire.is_cut_short:
+        raise FstGenError(_endless(composition.repertoire, "counted under constraints"))
     repertoire = made_whole(composition, costs, "count them exactly").repertoire.comparable()
     lattice = repertoire.lattice
     if repertoire.ambiguous:
@@ -47,6 +54,41 @@ def count(composition: Composition, costs: Floats) -> int | float:
             f"{lattice.arcs:,} arcs is too much to do exactly. Lower --length."
         )
     return int(Table(lattice, COUNTING).by_length(longest)[lengths].sum())
+
+
+def _endless(repertoire: Repertoire, done: str) -> str:
+    remedy = "Sample them" if repertoire.holds_documents else "Limit them by --length, or sample"
+    texts = f"endlessly many {repertoire.noun}s"
+    return f"{repertoire.name} has {texts}, which cannot be {done}. {remedy}."
+
+
+class Listing:
+    """The distinct texts of a block that have a length whose cost is finite."""
+
+    def __init__(self, composition: Composition, costs: Floats) -> None:
+        repertoire = made_whole(composition, costs, "list them").repertoire
+        if len(costs) > 1:
+            repertoire = repertoire.under(LengthCounter(repertoire.vocabulary.steps, costs))
+        if repertoire.lattice.layers is None or repertoire.is_cut_short:
+            raise FstGenError(_endless(repertoire, "listed"))
+        self._repertoire = repertoire = replace(
+            repertoire, lattice=repertoire.printed()
+        ).unambiguous()
+        # Paths that print alike are rare, and only then must the texts be remembered.
+        paths = np.asarray(totals(repertoire.lattice, COUNTING))[repertoire.lattice.starts].sum()
+        self._may_repeat = paths > count(Composition(repertoire), np.zeros(1))
+
+    def __iter__(self) -> Iterator[Text]:
+        lattice, given = self._repertoire.lattice, dict[tuple[int, str], None]()
+        for paths, who in all_paths(lattice, _LISTED_AT_ONCE):
+            text = self._repertoire.text(lattice, paths, who)
+            if self._may_repeat:
+                keys = enumerate(zip(who.tolist(), text.lines, strict=True))
+                new = {key: index for index, key in reversed([*keys]) if key not in given}
+                given |= dict.fromkeys(new)
+                text = text.take(np.sort(np.array([*new.values()], np.int64)))
+            if len(text):
+                yield text
 
 
 def supply(weighed: Weighed) -> Floats:

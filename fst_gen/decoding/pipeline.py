@@ -4,7 +4,9 @@ Records go through it in blocks. A sentence author is a single block, with a sin
 """
 
 import logging
+import math
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import count, islice
 from typing import TYPE_CHECKING, Any
@@ -22,6 +24,7 @@ from fst_gen.decoding.composition import Composition, each, in_composing_order
 from fst_gen.decoding.diagnose import why_impossible
 from fst_gen.decoding.lengths import FittedLengths, LengthControl, PlannedLengths, Weighed
 from fst_gen.decoding.panel import Panel
+from fst_gen.decoding.sampling import Sampler
 from fst_gen.decoding.tally import Tally
 from fst_gen.decoding.writer import Writer
 from fst_gen.errors import FstGenError
@@ -34,9 +37,12 @@ from fst_gen.text.output import Text
 if TYPE_CHECKING:
     import pynini
 
+    from fst_gen.text.records import Records
+
 log = logging.getLogger("fst_gen")
 
 _FITTING_ROWS = 1_000  # of a larger batch, this many are drawn to fit the norms on
+_PROBES = 200
 
 
 class Pipeline:
@@ -54,6 +60,15 @@ class Pipeline:
             raise FstGenError(
                 "--blend arc needs a sentence author and a length norm alone. Use --blend exact."
             )
+
+    def with_author(self, author: Author, panel: Panel) -> "Pipeline":
+        """For another form of the same author."""
+        return Pipeline(author, panel, self._stored)
+
+    def describing(self, records: "Records") -> "Pipeline":
+        """For other records, under the norms as they have been fitted on the author's own."""
+        fitted = self.stored()
+        return Pipeline(self.author.describing(records), self.panel, fitted)
 
     # The author offers a lattice, rewriters change it, and acceptors constrain and weigh it.
 
@@ -110,6 +125,16 @@ class Pipeline:
             self._reviewed(np.random.default_rng(0).permutation(self._rows)[:_FITTING_ROWS])
         )
 
+    def compose(self) -> None:
+        """Do now what would be done on first use, so that a refusal comes now."""
+        assert len(self.specimen)
+
+    def share_passing(self) -> float:
+        """About how many of the texts that are drawn meet the lazy constraints."""
+        composition, who = self._weighed_specimen.composition, np.zeros(_PROBES, np.int64)
+        paths = Sampler(composition, np.ones(1)).draw(who, who, np.random.default_rng(0))
+        return float(composition.passes(composition.passage(paths, who)).mean())
+
     def _fit_lengths(self) -> LengthFit:
         norm, lam, blend = self.panel.length_norm, self.panel.lam, self.panel.blend
         assert norm is not None
@@ -117,14 +142,19 @@ class Pipeline:
 
     @cached_property
     def _weighed_specimen(self) -> Weighed:
-        return self.lengths.weigh(self.specimen)
+        return self._weigh(self.specimen)
+
+    def _weigh(self, composition: Composition) -> Weighed:
+        weighed = self.lengths.weigh(composition)
+        ready = weighed.composition.repertoire.ready_to_draw()
+        return replace(weighed, composition=weighed.composition.changed(ready))
 
     def _weighed(self, *, unambiguous: bool = False) -> Iterator[Weighed]:
         """Every block under the length norm. A small batch is composed only once."""
-        unambiguous &= self.author.ambiguous
+        unambiguous &= self.author.ambiguous and not self.author.hides_words
         if self._is_small and not unambiguous and len(self.specimen) == len(self._rows):
             return iter([self._weighed_specimen])
-        return each(self._reviewed(self._rows, unambiguous=unambiguous), self.lengths.weigh)
+        return each(self._reviewed(self._rows, unambiguous=unambiguous), self._weigh)
 
     @cached_property
     def calibration(self) -> Calibration | None:
@@ -188,8 +218,22 @@ class Pipeline:
 
     def count(self) -> int | float:
         """The number of distinct texts that the constraints allow; `math.inf` if endless."""
+        if self.author.is_endless and not self.panel.constraints:
+            return math.inf
         blocks = self._composed(self._rows, self.panel.constraints, own_values=True)
         return sum(each(blocks, partial(exact.count, costs=self.lengths.allowed)))
+
+    def all(self) -> Iterator[Text]:
+        """Every distinct text that the constraints allow, row by row."""
+        panel = self.panel
+        for reviewer in panel.reviewers:
+            if not (
+                reviewer in [*panel.constraints, *panel.rewriters] or reviewer.without_replacement
+            ):
+                raise FstGenError(f"--all lists every text, so {reviewer} has no say. Drop one.")
+        blocks = self._reviewed(self._rows, own_values=True)
+        for listing in each(blocks, partial(exact.Listing, costs=self.lengths.allowed)):
+            yield from listing
 
     def to_fst(self, arc_type: str, *, push: bool) -> "pynini.Fst":
         """The composition, built eagerly: an acceptor with total weight 1."""

@@ -43,6 +43,7 @@ class Repertoire:
     spans: Mapping[int, Sequence[SlotSpan]] = field(default_factory=dict)  # of values, by label
     rows: Ints = field(default_factory=lambda: np.array([0]))  # the author's, for each start
     max_arcs: int = MAX_PRODUCT_ARCS  # that a reviewer may make of the lattice
+    is_cut_short: bool = False  # whether the author has endless texts, and these are the likely
 
     holds_documents: ClassVar[bool] = False
     hides_words: ClassVar[bool] = False  # whether some are drawn only when a path is printed

@@ -126,5 +126,5 @@ class Unread(Documents):
         return documents
 
     @cached_property
-    def passage(self) -> Passage:  # type: ignore[override]
+    def passage(self) -> Passage:
         return self._read()

@@ -1,8 +1,7 @@
 """A grammar and its records as a document author."""
 
-from collections.abc import Collection, Mapping
-from functools import cached_property
-from typing import Any, Self
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -19,13 +18,15 @@ from fst_gen.authors.grammar.formulas import lineage
 from fst_gen.authors.grammar.guards import Judge
 from fst_gen.authors.grammar.loading import Files, load
 from fst_gen.authors.grammar.syntax import Grammar
-from fst_gen.authors.grammar.template import Template
+from fst_gen.authors.grammar.template import MAX_ARCS, Template
 from fst_gen.errors import TooLargeError
 from fst_gen.machine.product import Product
 from fst_gen.machine.sweep import least
 from fst_gen.repertoire.sight import BLIND, Sight
 from fst_gen.text.records import Records
 from fst_gen.text.tokens import Tokenizer
+
+Hides = Literal["nothing", "parts", "all"]
 
 _SMALL = 2_000  # alternatives; a grammar that expands to so few gains nothing by being packed
 
@@ -40,7 +41,7 @@ class GrammarAuthor(Author):
         self.grammar, self.records, self.name = grammar, records, grammar.source
         self._tokenizer, self._usage, self.fields = tokenizer, Usage.of(grammar), Fields(grammar)
         self._expansion = Expansion(grammar, self.fields.printed, in_letters=tokenizer == "letters")
-        self._is_whole = False  # whether all of a text is hidden
+        self._hides: Hides = "nothing"
         if records is not None:
             self.fields.check(records)
 
@@ -98,7 +99,7 @@ class GrammarAuthor(Author):
         return len(self.records) if self.records else 1
 
     @property
-    def is_cut_short(self) -> bool:
+    def is_endless(self) -> bool:
         return self.grammar.is_cut_short
 
     @property
@@ -127,40 +128,60 @@ class GrammarAuthor(Author):
 
     # A large grammar has other forms, with the same texts.
 
-    def packed(self, sight: Sight) -> Self | None:
-        if sight.phrases is None or self._is_small:
-            return None
+    def is_small(self) -> bool:
+        if self.records is None and self.fields.read:
+            return True  # or at any rate, there is nothing to expand it for yet
+        return self._refusal(_SMALL) is None
+
+    def form_for(self, sight: Sight) -> Self:
+        if self.is_small():
+            return self
+        refusals = []
+        for form in self._forms(sight):
+            if (refusal := form._refusal(MAX_ARCS)) is None:
+                return form
+            refusals.append(refusal)
+        raise refusals[0]
+
+    def _forms(self, sight: Sight) -> Iterator[Self]:
+        """Those that would serve, the smallest first."""
         from fst_gen.authors.grammar.packing.packer import hidden_parts, hidden_whole
 
-        whole = hidden_whole(self.grammar) if sight == BLIND else None
-        counts_words = self.tokenizer in ("natural", "lines")
-        if not (grammar := whole or (counts_words and hidden_parts(self.grammar, sight.phrases))):
-            return None
-        expansion = Expansion(grammar, self.fields.printed, in_letters=False)
-        return self._with(_expansion=expansion, _is_whole=bool(whole))
+        can_hide = sight.allows_hiding and self.tokenizer in ("natural", "lines")
+        if sight == BLIND and (whole := hidden_whole(self.grammar)):
+            yield self._form(whole, "all")
+        elif can_hide and (parts := hidden_parts(self.grammar, sight.phrases or ())):
+            yield self._form(parts, "parts")
+        else:
+            yield self
+            if sight.phrases == frozenset():
+                yield self._form(self.grammar, "nothing", in_letters=True)
 
-    def in_letters(self) -> Self:
-        if self._is_small:
-            return self
-        return self._with(_expansion=Expansion(self.grammar, self.fields.printed, in_letters=True))
+    def _form(self, grammar: Grammar, hides: Hides, *, in_letters: bool = False) -> Self:
+        expansion = Expansion(grammar, self.fields.printed, in_letters=in_letters)
+        return self._with(_expansion=expansion, _hides=hides)
 
-    @cached_property
-    def _is_small(self) -> bool:
+    def _refusal(self, most_arcs: int) -> TooLargeError | None:
         try:
-            self._expansion.template(self._judge(np.array([0])), _SMALL)
-        except TooLargeError:
-            return False
-        return True
+            self._expansion.template(self._judge(np.array([0])), most_arcs)
+        except TooLargeError as refusal:
+            return refusal
+        return None
+
+    @property
+    def hides_words(self) -> bool:
+        return self._hides != "nothing"
 
     def offer(self, rows: Ints, *, stand_ins: bool = False) -> Drafts:
         _, filling, product = self._shared(rows, stand_ins)
-        kind, extras = Drafts, dict[str, Any]()
+        kind: type[Drafts] = Drafts
+        extras: dict[str, Any] = {}
         if filling.hidden or filling.goes_on.any():
             from fst_gen.authors.grammar.packing import drafts
 
             kind, extras = drafts.LetterDrafts, {"goes_on": filling.goes_on}
             if filling.hidden:
-                kind = drafts.WholeDrafts if self._is_whole else drafts.HiddenDrafts
+                kind = drafts.WholeDrafts if self._hides == "all" else drafts.HiddenDrafts
                 extras = {"hidden": filling.hidden}
         lattice = product.lattice.folded()
         return kind(
@@ -174,6 +195,7 @@ class GrammarAuthor(Author):
             slot_of=filling.slot_of,
             values=filling.values,
             multiline=self.grammar.has_line_breaks,
+            is_cut_short=self.grammar.is_cut_short,
             **extras,
         )
 

@@ -52,7 +52,7 @@ class Ahead(NamedTuple):
     def union(self, other: "Ahead") -> "Ahead":
         if other is self or not any(other):
             return self
-        return Ahead(*(mine | theirs for mine, theirs in zip(self, other, strict=True)))
+        return Ahead(self.varied | other.varied, self.recalled | other.recalled, self.facts | other.facts)
 
 
 NOTHING_AHEAD = Ahead()
@@ -123,7 +123,7 @@ class Planner:
             says = todo.says = first.then(says)
         return Says.MARKS in says
 
-    def opened(self, todo: Continuation, memory: Memory) -> Continuation | None | bool:
+    def opened(self, todo: Continuation, memory: Memory) -> Continuation | bool | None:
         """With the first item replaced by what it stands for; False if that takes a choice."""
         steps: Sequence[Step]
         match item := todo.item:

@@ -44,7 +44,7 @@ class Expansion:
         self.grammar, self._printed, self.in_letters = grammar, printed, in_letters
         self._once = [grammar.path(fact) for fact in grammar.once]
         self._kept: tuple[_Needs, Template] | None = None
-        self._refused: tuple[_Needs, TooLargeError] | None = None
+        self._refused: dict[int, tuple[_Needs, TooLargeError]] = {}  # by the limit on arcs
 
     def lattice(
         self, judge: Judge, tokenizer: Tokenizer, *, stand_ins: bool
@@ -66,9 +66,10 @@ class Expansion:
         return replace(template, lattice=replace(template.lattice, starts=starts[which]))
 
     def _expanded(self, needs: _Needs, batch: Batch, most_arcs: int) -> tuple[_Needs, Template]:
-        """For these records and, if there is room, for all before them: more may come like those."""
-        if self._refused and not self._refused[0].longest and needs.meets(self._refused[0], batch):
-            raise self._refused[1]
+        """For these records and, if there is room, for those before: more may come like them."""
+        for limit, (refused, refusal) in self._refused.items():
+            if limit >= most_arcs and not refused.longest and needs.meets(refused, batch):
+                raise refusal
         attempts = [needs]
         if self._kept and len((old := self._kept[0]).facts) < _MOST_KEPT:
             both = _Needs(
@@ -82,13 +83,10 @@ class Expansion:
                 return known[path]
 
             try:
-                options = {"in_letters": self.in_letters, "most_arcs": most_arcs}
-                return attempt, expand(
-                    self.grammar, [*attempt.facts], longest, attempt.with_stops, **options
-                )  # type: ignore[arg-type]
+                return attempt, expand(self.grammar, [*attempt.facts], longest, attempt.with_stops, in_letters=self.in_letters, most_arcs=most_arcs)
             except TooLargeError as error:
                 refusal = error
-        self._refused = (needs, refusal) if most_arcs == MAX_ARCS else None
+        self._refused[most_arcs] = needs, refusal
         raise refusal
 
     def facts_to_state(self, judge: Judge) -> tuple[list[Facts], Ints]:

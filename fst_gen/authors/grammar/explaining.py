@@ -36,7 +36,8 @@ def no_wording(
     if causes:
         return FstGenError(
             f"{place}: {name} has no wording for this record, because "
-            f"{' and '.join(dict.fromkeys(causes))}. Change the record, or add a wording for this case."
+            f"{' and '.join(dict.fromkeys(causes))}. "
+            "Change the record, or add a wording for this case."
         )
     stating = f" that states just {', '.join(sorted(map(written, facts)))}" if facts else ""
     return FstGenError(

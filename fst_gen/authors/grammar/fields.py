@@ -133,9 +133,10 @@ class Fields:
             values = (v for root in roots for v in records.column(str(root), range(len(records))))
             known = {field_key(name) for value in values for name in _names_in(value)}
             for key in sorted(wanted - known):
-                if near := difflib.get_close_matches(key, known - named, n=1, cutoff=0.7):  # type: ignore[arg-type]
+                if near := difflib.get_close_matches(key, known - named, n=1, cutoff=0.7):
                     raise place.error(
-                        f"nothing in {records.source} has a field {key!r}. Did you mean {near[0]!r}?"
+                        f"nothing in {records.source} has a field {key!r}. "
+                        f"Did you mean {near[0]!r}?"
                     )
 
     def _check_operands(self, records: Records) -> None:

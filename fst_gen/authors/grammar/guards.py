@@ -91,9 +91,10 @@ class Judge:
             return True
         compare = _ORDERINGS.get(test, operator.eq)
         texts = [self._amount(*side) for side in sides]
-        if all(dates := [as_date(text) for text in texts]):
+        first, second = dates = [as_date(text) for text in texts]
+        if first and second:
             has_times = all(":" in text for text in texts)
-            return bool(compare(*(day if has_times else day.date() for day in dates)))  # type: ignore[union-attr]
+            return bool(compare(first, second) if has_times else compare(first.date(), second.date()))
         numbers = [self._numbers(path, text) for (path, _), text in zip(sides, texts, strict=True)]
         units = set(map(unit_of, texts)) - {""}
         if test == "==" and len(units) > 1:

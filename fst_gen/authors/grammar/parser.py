@@ -46,20 +46,19 @@ _NOTATION = r"""
     optional: "[" options "]"
 
     _braces: slot | forms | guard | otherwise | each | any_order | phrase | label | word_list
-    slot: _OPEN field _CLOSE | formula
+    slot: _OPEN field _CLOSE | FORMULA
     forms: _OPEN field _COLON options "}"
     guard: (IF | SAYS) [NO] field [TEST _operands] _CLOSE
     _operands: _operand (_OR _operand)*
     _operand: QUOTED | VALUE | other
-    other: _OPEN field _CLOSE | formula
+    other: _OPEN field _CLOSE | FORMULA
     otherwise: ELSE
     each: _EACH field _IN field [_COLON VALUE] _CLOSE
     any_order: _ANY_ORDER [_COMMA NAME] _COLON options "}"
     phrase: _PHRASE options "}"
     label: LABEL options "}"
     word_list: WORD_LIST
-    field: NAME | formula
-    formula: FORMULA
+    field: NAME | FORMULA
 
     HEAD.3: /^[^\S\n]*<[^<>\n]+>[^\S\n]*=/m
     _ONCE.3: /^[^\S\n]*once[^\S\n]*:\s*/m
@@ -179,7 +178,7 @@ class _Builder(lark.Transformer[lark.Token, list[Rule | list[Slot]]]):
         """`padded` keeps a space just inside either bracket, for every option: `[very ]cold`."""
         before = [Sign.SPACE] if padded and options[0][:1] == [Sign.SPACE] else []
         after = [Sign.SPACE] if padded and options[-1][-1:] == [Sign.SPACE] else []
-        weights, wordings = [], []
+        weights, wordings = list[float](), list[Wording]()
         for items in options:
             if len(items) == 1 and type(items[0]) is Literal:  # as most in a long list are
                 weights.append(1.0)
@@ -257,20 +256,17 @@ class _Builder(lark.Transformer[lark.Token, list[Rule | list[Slot]]]):
         # Leaving it out weighs 1 against the mean weight, so [a | b] is said half of the time.
         return Choice(((said,), ()), (sum(said.weights) / len(said.weights), 1.0))
 
-    def formula(self, token: lark.Token) -> Slot:
-        return Slot((self._code.formulas[token.start_pos or 0],), self._at(token))
-
-    def field(self, name: lark.Token | Slot) -> Slot:
-        if isinstance(name, Slot):
-            return name
+    def field(self, name: lark.Token) -> Slot:
+        if name.type == "FORMULA":
+            return Slot((self._code.formulas[name.start_pos or 0],), self._at(name))
         # The stop in {No.} leads to no inner field.
         path = tuple(filter(None, map(field_key, _ESCAPE.sub(r"\1", name).split("."))))
         if not path:
             raise self._at(name).error(f"{name} names no field. Give the column a name in words.")
         return Slot(path, self._at(name))
 
-    def slot(self, slot: Slot) -> Slot:
-        return slot
+    def slot(self, inner: Slot | lark.Token) -> Slot:
+        return inner if isinstance(inner, Slot) else self.field(inner)
 
     fact, other = field, slot  # productions of their own, since other terminals may follow them
 

@@ -152,9 +152,9 @@ class Pen:
             stand_in = spelled((self.capital, Literal(hidden.stand_in)))
             hidden, self.capital = Hidden(stand_in, Reworked((self.capital, hidden))), None
         if self.awaits_word and is_word(hidden.stand_in):
-            self.awaits_word = False
+            self.awaits_word, an = False, takes_an(hidden.stand_in)
             self.pieces = [
-                Hidden(piece.before(an=False), piece) if isinstance(piece, Article) else piece
+                Hidden(piece.before(an=an), piece) if isinstance(piece, Article) else piece
                 for piece in self.pieces
             ]
         self.pieces.append(hidden)

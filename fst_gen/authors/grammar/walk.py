@@ -110,10 +110,8 @@ class Walker:
         if memory.tapes:
             return None
         if pen.awaits_word and isinstance(item, Slot | Blank):
-            is_written = isinstance(item, Slot)
-            return Condition(
-                self._grammar.path(item, todo.scope) if is_written else item.path, "takes an"
-            )  # type: ignore[arg-type]
+            path = self._grammar.path(item, todo.scope) if isinstance(item, Slot) else item.path
+            return Condition(path, "takes an")
         if pen.last_value and isinstance(item, Literal) and pen.may_double_stop(item):
             return Condition(pen.last_value, "ends in a stop")
         return None

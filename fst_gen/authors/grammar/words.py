@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from fst_gen.labels import BOUNDARY, RESERVED
 from fst_gen.text.interning import Forms
 from fst_gen.text.passage import Passage
 from fst_gen.text.sentences import split_sentences
+from fst_gen.text.stops import TITLES
 from fst_gen.text.tokens import ENDS, WORD, Tokenizer, is_word
 from fst_gen.text.vocabulary import Vocabulary
 
@@ -31,6 +33,7 @@ class Word(NamedTuple):
 
 STAND_IN = "Anyvalue"  # how a value looks to the tokenizer: one word, and no abbreviation
 _MAY_END = re.compile(rf"[{ENDS}\n]")
+_ONE_END = re.compile(rf"(?:[^{ENDS}\n]*[^\w{ENDS}\n])?([^\W_]{{2,}})(\W+)")
 _LAST_MARKS = re.compile(rf"(\W*[{ENDS}])?[^\w\s]*")
 _LETTER, _FIRST_OR_NEXT_LETTER = regex.compile(r"\X"), regex.compile(r"\A\W*\X|\X")
 _ITEM_OF_A_LIST = re.compile(r"(?<=\n)[-*+•|#>]")  # which, like a paragraph, is a new sentence
@@ -99,7 +102,7 @@ def spelled_out(tokens: Iterable[Word | Sign | None]) -> Iterator[Word | Sign | 
 def as_passage(texts: Sequence[str], tokenizer: Tokenizer) -> Passage:
     """Finished texts, with a label for each sentence."""
     whole = "".join(f"\n\n{text}" for text in texts)
-    ends = _sentence_ends(whole + "\n\n")
+    ends = _judged_ends(whole + "\n\n")
     numbers, labels, offsets, start = dict[str, int](), list[int](), [0], 0
     for text in texts:
         start, stop = start + 2, start + 2 + len(text)
@@ -123,6 +126,18 @@ def _prints(part: Part) -> bool:
 
 def _sentence_ends(text: str) -> list[int]:
     """Where sentences end in a stretch that has words before it, and a likely opener after it."""
+    # As a rule only the last marks may end one, and then any word before them is like any other.
+    if (plain := _ONE_END.fullmatch(text)) and plain[1] not in TITLES:
+        return [plain.start(2) + end for end in _ends_after_a_word(plain[2])]
+    return _judged_ends(text)
+
+
+@lru_cache(maxsize=1024)
+def _ends_after_a_word(marks: str) -> list[int]:
+    return _judged_ends(marks)
+
+
+def _judged_ends(text: str) -> list[int]:
     forms, framed = Forms(), STAND_IN + _ITEM_OF_A_LIST.sub("\n", text) + " The"
     word_ends = (word.end() for word in WORD.finditer(framed))
     ends, last_word_end = [], 0

@@ -76,7 +76,11 @@ class Guide:
             return None
         last = _LAST_WORD.search(line.text + line.trail)
         if (begun := fold(last[0]) if last else "") not in self._masks:
-            mask = self._between_words.copy() if begun in {"", *self._only} else self._unfinished.copy()
+            mask = (
+                self._between_words.copy()
+                if begun in {"", *self._only}
+                else self._unfinished.copy()
+            )
             for word in self._only:
                 if word.startswith(begun):
                     for end in range(len(begun), len(word)):

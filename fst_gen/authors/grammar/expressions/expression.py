@@ -112,7 +112,8 @@ def _shown(node: nodes.Node) -> FieldPath | None:
         node = node.node
     steps: FieldPath = ()
     while isinstance(node, nodes.Getattr):
-        node, steps = node.node, (field_key(node.attr), *steps)
+        steps = (field_key(node.attr), *steps)
+        node = node.node
     return steps if isinstance(node, nodes.Name) else None
 
 
@@ -169,7 +170,7 @@ class _Reading(NodeTransformer):
         if node.name not in known:
             hint = did_you_mean(node.name, known) or f" The {kind}s are {', '.join(known)}."
             raise FstGenError(f"there is no {kind} {node.name!r}.{hint}")
-        given = [(keyword.key, keyword.value) for keyword in node.kwargs]
+        given = [(str(keyword.key), keyword.value) for keyword in node.kwargs]
         if node.name.endswith("attr"):
             given += [("attribute", first) for first in node.args[:1]]
         for key, value in given:

@@ -33,7 +33,7 @@ from fst_gen.authors.grammar.locales import decimal_mark
 from fst_gen.text.dates import as_date
 from fst_gen.text.records import as_list
 
-ARITHMETIC = decimal.Context(prec=34, Emax=99, rounding=decimal.ROUND_HALF_UP)
+ARITHMETIC = decimal.Context(prec=100, Emax=99, rounding=decimal.ROUND_HALF_UP)
 budget: ContextVar[int] = ContextVar("budget")  # characters and items that may yet be read
 
 # Filters that only put one value into another form.
@@ -174,9 +174,11 @@ class Sandbox(ImmutableSandboxedEnvironment):
                 return Day.of(datetime.datetime.combine(left.date(), left.time()) + days)
             case ("+", list(), list()) | ("+", str(), str()):
                 return left + right
-            case ("*", str(text), Decimal() | int() as times) | ("*", Decimal() | int() as times, str(text)):  # fmt: skip
-                charge(len(text) * max(int(times), 0))
-                return text * int(times)
+            case "*", Decimal() | int(), str():
+                return self.call_binop(context, operator, right, left)
+            case "*", str(), Decimal() | int():
+                charge(len(left) * max(int(right), 0))
+                return left * int(right)
             case "%", str(), _:
                 return _formatted(left, right if isinstance(right, tuple) else (right,))
         left, right = as_number(left), as_number(right)

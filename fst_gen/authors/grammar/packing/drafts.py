@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from fst_gen.arrays import Bools, Floats, Ints, Ragged, 
+from fst_gen.arrays import Bools, Floats, Ints, Ragged
 from fst_gen.authors.drafts import Drafts, Printable
 from fst_gen.authors.grammar.articles import takes_an
 from fst_gen.authors.grammar.modifiers import modified
@@ -85,7 +85,7 @@ class _Words:
         if isinstance(hidden.source, Article):
             return hidden.source.before(an=takes_an(self._following))
         text = self._text(hidden)
-        self._following = text + rest_of_token
+        self._following = f"{text}{rest_of_token} {self._following:.20}"
         return text
 
     def _text(self, hidden: Hidden) -> str:
@@ -94,7 +94,9 @@ class _Words:
             return modified(spelled(items), source.modifiers).strip()
         if hidden in self._known:
             return self._known[hidden]
-        used = [text for other, text in self._known.items() if other.members and other.source is source]
+        used = [
+            text for other, text in self._known.items() if other.members and other.source is source
+        ]
         used *= hidden.instance is not None and hidden.members > 0
         text, cost = drawn(source, self._rng)
         for _ in range(100 * hidden.members):  # bounded, since two members may read alike
@@ -145,7 +147,9 @@ class LetterDrafts(Drafts):
         places = np.flatnonzero(~goes_on & np.append(goes_on[1:], False))
         ends = np.append(np.flatnonzero(~goes_on), len(goes_on))
         tokens, labelled = list[Token](), passage.labels.tolist()
-        for start, end in zip(places.tolist(), ends[ends.searchsorted(places) + 1].tolist(), strict=True):
+        for start, end in zip(
+            places.tolist(), ends[ends.searchsorted(places) + 1].tolist(), strict=True
+        ):
             word, found = "", list[SlotSpan]()
             for label in labelled[start:end]:
                 found += [(n, a + len(word), b + len(word)) for n, a, b in spans.get(label, ())]

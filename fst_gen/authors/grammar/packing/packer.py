@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import replace
 from functools import reduce
 from itertools import groupby
@@ -11,8 +11,8 @@ from itertools import groupby
 from fst_gen.authors.grammar.analysis import Fold, Outcomes, Says
 from fst_gen.authors.grammar.packing.drawing import Forks
 from fst_gen.authors.grammar.packing.shapes import Both, Changed, Listed, OneOf, Part
-from fst_gen.authors.grammar.packing.sketches import sketch
-from fst_gen.authors.grammar.packing.watching import Watch
+from fst_gen.authors.grammar.packing.sketches import masked, sketch
+from fst_gen.authors.grammar.packing.watching import Watch, stays_in_sentence
 from fst_gen.authors.grammar.spelling import SOFT_SPACE, hiding
 from fst_gen.authors.grammar.syntax import (
     Call,
@@ -32,6 +32,9 @@ from fst_gen.authors.grammar.syntax import (
     rebuilt,
 )
 from fst_gen.text.tokens import CLOSERS, ENDS
+
+Options = list[tuple[float, Wording]]
+Alike = tuple[str, Wording, float]  # a stand-in, an ending and perhaps a weight
 
 _WORTH_HIDING = 30  # wordings; but any two are, where picks are remembered and so multiply
 _WAITING = (Sign.CAPITAL, Sign.ARTICLE)
@@ -166,53 +169,71 @@ class _Packer:
         """Its plain options are hidden together, but for the marks that end a sentence."""
         if any(Sign.ELSE in option[:2] for option in choice.options):  # so their order matters
             return replace(choice, options=tuple(map(self._wording, choice.options)))
-        by_ending: dict[Wording, list[tuple[float, Wording]]] = defaultdict(list)
-        packed: list[tuple[float, Wording]] = []
-        for weight, option in zip(choice.weights, choice.options, strict=True):
-            body, ending = self._without_ending(option)
-            if body is None or (is_varied and _text_of(body) is None):
+        packed: Options = []
+        plain, alike = defaultdict[Wording, Options](list), defaultdict[Alike, Options](list)
+        for weight, option in (
+            _merged(choice) if is_varied else zip(choice.weights, choice.options, strict=True)
+        ):
+            body, ending = _without_ending(option)
+            is_plain = self._is_plain(body, option)
+            if is_plain and not is_varied:
+                plain[ending].append((weight, body))
+            elif (stand_in := self._stand_in(body, option, is_plain=is_plain)).strip():
+                # For picks that must differ among equally likely texts, only their number matters.
+                alike[stand_in, ending, weight * is_varied].append((weight, body))
+            else:
                 packed.append((weight, self._wording(option)))
-            else:
-                by_ending[ending].append((weight, body))
-        for ending, options in by_ending.items():
-            plain = self._members(options) if is_varied else self._together(options)
-            packed += [(weight, option + ending) for weight, option in plain]
-        return Choice(tuple(o for _, o in packed), tuple(weight for weight, _ in packed))
+        for ending, options in plain.items():
+            if sum(self._count_wording(body, self._count) for _, body in options) >= self._enough:
+                options = [(_weight(options), (self._hide((_choice_of(options),)),))]
+            packed += [(weight, body + ending) for weight, body in options]
+        for (stand_in, ending, _), options in alike.items():
+            if len(options) >= self._enough:
+                fork, self.has_hidden = self._forks.fork(_choice_of(options)), True
+                options = [(_weight(options), hiding(stand_in, fork, len(options) * is_varied))]
+            packed += [(weight, body + ending) for weight, body in options]
+        return _choice_of(packed)
 
-    def _without_ending(self, option: Wording) -> tuple[Wording | None, Wording]:
-        """The plain part of an option, and any stop after it. None if it has no such form."""
-        if self._count_wording(option, self._count):
-            return option, ()
-        last = option[-1]
-        if isinstance(last, Literal) and (ending := _ENDING.search(last.text)):
-            text = last.text[: ending.start()]
-            is_plain = self._count_wording(option[:-1], self._count) and not last.escaped
-            if is_plain and self._watch.may_hide(text, last):
-                return option[:-1] + (Literal(text),) * bool(text), (Literal(ending[0]),)
-        return None, ()
+    def _is_plain(self, body: Wording, option: Wording) -> bool:
+        """`body` is the option without its ending, so its last literal may be a new one."""
+        if body is option or len(body) < len(option):
+            return bool(self._count_wording(body, self._count))
+        is_hidden = self._watch.may_hide(body[-1].text, option[-1])  # type: ignore[union-attr, arg-type]
+        return is_hidden and bool(self._count_wording(body[:-1], self._count))
 
-    def _together(self, options: list[tuple[float, Wording]]) -> list[tuple[float, Wording]]:
-        if sum(self._count_wording(option, self._count) for _, option in options) < self._enough:
-            return options
-        weights, wordings = zip(*options, strict=True)
-        return [(sum(weights), (self._hide((Choice(wordings, weights),)),))]
+    def _stand_in(self, body: Wording, option: Wording, *, is_plain: bool) -> str:
+        """For an option with no choice in it. One that is watched shows the words that are."""
+        if (text := _text_of(body)) is None or is_plain:
+            return sketch(text).stand_in if text else ""
+        match option:
+            case [Literal() as literal] if stays_in_sentence(text, literal):
+                return masked(text, lambda word: self._watch.sees(word, literal))
+        return ""
 
-    def _members(self, options: list[tuple[float, Wording]]) -> Iterable[tuple[float, Wording]]:
-        """For picks that must differ: among equally likely texts, only how many are left matters."""
-        weights, groups = defaultdict[Wording, float](float), defaultdict(list)
-        for weight, option in options:
-            weights[option] += weight
-        for option, weight in weights.items():
-            groups[weight, sketch(_text_of(option) or "")].append(option)
-        for (weight, found), members in groups.items():
-            if len(members) == 1 or not found.stand_in.strip():
-                yield from ((weight, member) for member in members)
-            else:
-                self.has_hidden, even = True, Choice(tuple(members), (1.0,) * len(members))
-                yield (
-                    weight * len(members),
-                    hiding(found.stand_in, self._forks.fork(even), len(members)),
-                )
+
+def _without_ending(option: Wording) -> tuple[Wording, Wording]:
+    """An option, and apart from it any marks at its end that close a sentence."""
+    last = option[-1] if option else None
+    if type(last) is Literal and not last.escaped and (ending := _ENDING.search(last.text)):
+        text = last.text[: ending.start()]
+        return option[:-1] + (Literal(text),) * bool(text), (Literal(ending[0]),)
+    return option, ()
+
+
+def _merged(choice: Choice) -> Options:
+    """An alternative that is written twice is one, which is twice as likely."""
+    weights = defaultdict[Wording, float](float)
+    for weight, option in zip(choice.weights, choice.options, strict=True):
+        weights[option] += weight
+    return [(weight, option) for option, weight in weights.items()]
+
+
+def _weight(options: Options) -> float:
+    return sum(weight for weight, _ in options)
+
+
+def _choice_of(options: Options) -> Choice:
+    return Choice(tuple(option for _, option in options), tuple(weight for weight, _ in options))
 
 
 def _text_of(wording: Wording) -> str | None:

@@ -6,6 +6,7 @@ texts, since the same tokenizer reads both.
 """
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -32,6 +33,11 @@ class Sketch(NamedTuple):
 
 def sketch(text: str) -> Sketch:
     return _sketch(_LETTERS.sub(_like, text))
+
+
+def masked(text: str, is_seen: Callable[[str], bool]) -> str:
+    """A stand-in that keeps all the marks of a text, and some of its words."""
+    return _LETTERS.sub(lambda word: word[0] if is_seen(word[0]) else _like(word), text)
 
 
 @lru_cache(maxsize=2**16)

@@ -41,19 +41,21 @@ class Watch:
 
     def may_hide(self, text: str, literal: Literal) -> bool:
         """Whether some text may be hidden, which is all or a part of a literal."""
-        if not text.isalnum() and (_MAY_END_SENTENCE.search(text) or literal.escaped):
-            return False
+        return stays_in_sentence(text, literal) and not self.sees(text, literal)
+
+    def sees(self, text: str, literal: Literal) -> bool:
         if not self._units:
-            return True
+            return False
         forms = {text, *(modified(text, modifiers) for modifiers in self._modifiers)}
         for units in (_UNIT.findall(fold(clean(form))) for form in forms):
-            if not self._units.isdisjoint(units):
-                return False
-            if id(literal) in self._glued and any(
-                u in self._all_units for u in units[:1] + units[-1:]
-            ):
-                return False
-        return True
+            edges = units[:1] + units[-1:] if id(literal) in self._glued else ()
+            if not self._units.isdisjoint(units) or any(edge in self._all_units for edge in edges):
+                return True
+        return False
+
+
+def stays_in_sentence(text: str, literal: Literal) -> bool:
+    return text.isalnum() or not (_MAY_END_SENTENCE.search(text) or literal.escaped)
 
 
 class _Glue:
