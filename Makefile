@@ -18,7 +18,7 @@ path = $(if $(filter file,$(origin $(1))),$(call quote,$($(1))),$(call given,$(1
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SUFFIXES:
-.PHONY: help install demo test lint bench styles compile compose generate
+.PHONY: help install demo demo-lm test test-lm lint bench styles compile compose generate
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z%. ]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -35,13 +35,26 @@ $(VENV)/.installed-%: $(VENV)/.installed
 	$(BIN)/python -m pip install --quiet --editable '$(HERE)[$*,phrases,tables,cluster]'
 	@touch $@
 
+# TORCH is what pip is asked for, as in TORCH='torch --index-url URL' for a build of your choice.
+TORCH ?= torch==2.13.0
+$(VENV)/.with-lm: $(VENV)/.installed
+	$(BIN)/python -c 'import torch' 2>/dev/null || $(BIN)/python -m pip install --quiet $(TORCH)
+	$(BIN)/python -m pip install --quiet --editable '$(HERE)[lm]'
+	@touch $@
+
 install: $(VENV)/.installed ## Make the environment and install fst-gen in it
 
 demo: install ## Show an author alone and under each norm
 	@$(FST_GEN) demo
 
+demo-lm: $(VENV)/.with-lm ## Show a language model alone and under each norm [ARGS=...]
+	@$(FST_GEN) demo-lm $(ARGS)
+
 test: $(VENV)/.installed-dev ## Run the tests
 	$(BIN)/python -m pytest -n auto
+
+test-lm: $(VENV)/.installed-dev $(VENV)/.with-lm ## Run the tests that need torch or a real model
+	$(BIN)/python -m pytest -m '' tests/test_huggingface.py
 
 lint: $(VENV)/.installed-dev ## Check style, types and the direction of imports
 	$(BIN)/ruff check
@@ -49,7 +62,8 @@ lint: $(VENV)/.installed-dev ## Check style, types and the direction of imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.installed-bench ## Time fst-gen beside its peers: CORPORA=DIR [ONLY=SECTION]
+BENCH_LM = $(if $(filter language_models,$(or $(ONLY),language_models)),$(VENV)/.with-lm)
+bench: $(VENV)/.installed-bench $(BENCH_LM) ## Time fst-gen beside its peers: CORPORA=DIR [ONLY=SECTION]
 	$(BIN)/python -m benchmarks $(call given,CORPORA) $(ONLY)
 
 styles: $(VENV)/.installed-dev ## Measure the built-in styles again: CORPORA=DIR

@@ -15,6 +15,7 @@ SECTIONS = (
     "commands",
     "scale",
     "batch",
+    "language_models",
 )
 
 

@@ -15,14 +15,14 @@ from fst_gen.authors.base import Author
 from fst_gen.authors.continuing import ContinuingAuthor
 from fst_gen.decoding.tally import Tally
 from fst_gen.errors import FstGenError
-from fst_gen.options import MAY_NAME_FILES, NEEDS, REVIEWER_OF, Run, Settings, named_values, names_language_model
+from fst_gen.options import LANGUAGE_MODEL, MAY_NAME_FILES, NEEDS, REVIEWER_OF, Run, Settings, named_values, names_language_model
 from fst_gen.progress import progress
 from fst_gen.repertoire.machine_files import file_and_member
 from fst_gen.reviewers.kinds.base import Reviewer
 from fst_gen.reviewers.length import LengthHistogram
 from fst_gen.reviewers.norms import Norms, style_names
 from fst_gen.text.corpus import Reading
-from fst_gen.text.files import PathLike, peek_text, suffix_of
+from fst_gen.text.files import PathLike, files_below, peek_text, suffix_of
 from fst_gen.text.formats.reading import may_have_columns
 from fst_gen.text.output import Format, Text
 from fst_gen.text.word_lists import read_lexicons
@@ -182,6 +182,9 @@ def input_files(source: PathLike, settings: Settings) -> list[str]:
     named = list(named_values("--lexicon", settings.lexicon).values())
     for value in filter(None, (getattr(settings, name) for name in MAY_NAME_FILES)):
         named += [value] if isinstance(value, str) else value
+    if names_language_model(source):
+        source = os.fspath(source).removeprefix(LANGUAGE_MODEL)
+        named += map(str, files_below(source) if source and os.path.lexists(source) else ())
     source, *files = (file_and_member(name)[0] for name in [source, *named])
     return [source, *filter(os.path.lexists, files)]
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from fst_gen.errors import FstGenError, did_you_mean
-from fst_gen.options import MAY_NAME_FILES, Run, Settings
+from fst_gen.options import LANGUAGE_MODEL, MAY_NAME_FILES, Run, Settings, names_language_model
 from fst_gen.repertoire.machine_files import file_and_member
 from fst_gen.text.files import PathLike, read_text
 from fst_gen.text.word_lists import names_word_list
@@ -135,6 +135,8 @@ def _combinations(
 def _name_part(key: str, value: Any) -> str:
     words = "+".join(value) if isinstance(value, list) else str(value)
     is_path = key in _PATH_KEYS and isinstance(value, str)
+    if key == "author" and names_language_model(value):  # its dots mark no suffix
+        words, is_path = Path(words.removeprefix(LANGUAGE_MODEL)).name, False
     words = re.sub(r"[^\w.+=-]+", "_", Path(words).stem if is_path else words)
     return {"author": words, "like": f"as-{words}"}.get(key, f"{key}-{words}")
 
@@ -151,6 +153,10 @@ def _job(name: str, options: Options, folder: Path) -> Job:
             return f"{lexicon}={located('vocabulary', file.strip())}"
         if key not in _PATH_KEYS:
             return value
+        if key == "author" and names_language_model(value):
+            if not os.path.isdir(path := str(folder / value.removeprefix(LANGUAGE_MODEL))):  # noqa: PTH112
+                return value  # a model's name
+            return LANGUAGE_MODEL + inputs.setdefault(value, path)
         path = str(folder / value)
         is_style = key == "like" and value.isalpha() and not os.path.lexists(path)
         if is_style or (key == "ban" and not names_word_list(value, folder)):

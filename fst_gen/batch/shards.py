@@ -14,7 +14,8 @@ from fst_gen.api.settings import blocks_of, build, write_blocks
 from fst_gen.batch.jobs import Job
 from fst_gen.decoding.tally import Tally
 from fst_gen.errors import FstGenError
-from fst_gen.text.files import MODEL_MAGIC, PathLike, check_size, explaining, peek, text_files
+from fst_gen.options import names_language_model
+from fst_gen.text.files import files_below, MODEL_MAGIC, PathLike, check_size, explaining, peek, text_files
 
 # A Dask worker runs several threads, and a model is not made to be shared between them.
 _latest = threading.local()
@@ -37,13 +38,14 @@ def input_hashes(job: Job) -> dict[str, str]:
     """The SHA-256 of every file that a job reads, by its name in the jobs file."""
     hashes = {}
     for name, path in job.inputs.items():
-        for file in text_files(path):
+        is_model = names_language_model(name)
+        for file in files_below(path) if is_model else text_files(path):
             if not file.is_file():
                 raise FstGenError(
                     f"{file}: there is no such file. Paths start from the jobs file's folder, "
                     "and every worker must see them."
                 )
-            if not peek(file).startswith(MODEL_MAGIC):  # a model may be larger than a text
+            if not (is_model or peek(file).startswith(MODEL_MAGIC)):  # these may be large
                 check_size(file, file.stat().st_size)
             hashes[str(name / file.relative_to(path))] = file_hash(file)
     return hashes

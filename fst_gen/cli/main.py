@@ -16,6 +16,7 @@ from fst_gen.cli.batch import batch
 from fst_gen.cli.check import check
 from fst_gen.cli.console import Notices, tell
 from fst_gen.cli.demo import demo
+from fst_gen.cli.demo_lm import demo_lm
 from fst_gen.cli.describe import draw, info
 from fst_gen.cli.generate import compose, count, generate
 from fst_gen.cli.stats import report, stats
@@ -32,6 +33,7 @@ app = typer.Typer(
 app.add_typer(compiling.app, name="compile")
 for command in (
     demo,
+    demo_lm,
     generate,
     compose,
     count,

@@ -1,8 +1,10 @@
 """An author made from anything that scores the next token."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from fst_gen.authors.neural.guide import Guide
 from fst_gen.authors.neural.lookahead import Lookahead
 from fst_gen.authors.neural.page import Line, sentences_of
 from fst_gen.authors.neural.scorer import Reader, Tokens, TokenScorer
-from fst_gen.authors.neural.tree import ECHO_TOKENS, Branch, Desk, Effort, Tree, likeliest
+from fst_gen.authors.neural.tree import Branch, Desk, Effort, Step, Tree, likeliest
 from fst_gen.errors import FstGenError
 from fst_gen.repertoire import Repertoire
 from fst_gen.repertoire.hints import Hints
@@ -20,7 +22,13 @@ from fst_gen.repertoire.listed import of_sentences
 
 TEMPERATURE = 0.8
 # Tried in turn. A wider tree finds more, and a higher bar gives better ends; both cost time.
-EFFORTS = (Effort(8, 50, 0.1), Effort(16, 200, 0.01), Effort(32, 1_000, 0.0, is_tidy=False))
+EFFORTS = (
+    Effort(width=8, choices=50, range=7, least_end=0.05),
+    Effort(width=16, choices=200, range=12, least_end=0.005),
+    Effort(width=32, choices=1_000, range=math.inf, least_end=0, is_tidy=False),
+)
+_SHORT = 7  # words; a short sentence is the hardest to find, so its tree is twice as wide
+_NOT_WORTH_A_STEP = 0.5  # a gain in the cost of a length
 _SAMPLE_TEXTS, _SAMPLE_SENTENCES, _SAMPLE_TOKENS = 12, 6, 240  # for `own_sentences`
 
 
@@ -92,35 +100,18 @@ class _Manuscript(Manuscript):
     def offers(self, brief: Brief) -> Iterator[Repertoire]:
         root, log_probs = self._after_gap()
         for effort in EFFORTS:
-            tree = Tree(self._desk, brief, effort)
-            for self._offered in self._ripe(tree.grow(root, log_probs), brief):
+            if brief.aim is not None and brief.aim <= _SHORT:
+                effort = effort._replace(width=2 * effort.width)
+            steps = Tree(self._desk, brief, effort).grow(root, log_probs)
+            is_free = brief.aim is None
+            ripe = _as_they_come(steps, self._desk.rng) if is_free else _nearest_first(steps, brief)
+            for self._offered in ripe:
                 yield of_sentences(
                     self._name,
                     [branch.line.text for branch in self._offered],
                     -np.array([branch.log_weight for branch in self._offered]),
                     np.array([branch.cost for branch in self._offered]),
                 )
-
-    def _ripe(
-        self, steps: Iterator[tuple[list[Branch], list[Branch]]], brief: Brief
-    ) -> Iterator[list[Branch]]:
-        """The exits so far, whenever growing on is unlikely to give better ones."""
-        exits: list[Branch] = []
-        for found, going in steps:
-            if brief.aim is None:  # stop as often as the model would
-                exits, ending = found, _log_total(found)
-                is_ripe = found and self._desk.rng.logistic() < ending - _log_total(going)
-            else:
-                exits += found
-                costs = brief.length_costs
-                best = min((costs[len(branch.line.words)] for branch in exits), default=np.inf)
-                words = sorted(len(branch.line.words) for branch in going) or [len(costs)]
-                is_ripe = exits and best <= costs[words[len(words) // 3] + 1 :].min(initial=np.inf)
-            if is_ripe:
-                yield exits
-                exits = []
-        if exits:
-            yield exits
 
     def _after_gap(self) -> tuple[Branch, Floats]:
         """Line breaks are drawn first. In the tree they would lag, and so seldom be chosen."""
@@ -139,11 +130,37 @@ class _Manuscript(Manuscript):
         desk = self._desk
         spellings = (branch for branch in self._offered if branch.line.text == line)
         chosen = max(spellings, key=lambda branch: branch.log_weight)
-        for token in chosen.tokens:
-            desk.echoes.setdefault(desk.written[1 - ECHO_TOKENS :], set()).add(token)
-            desk.written += (token,)
+        desk.echoes.write(chosen.tokens)
+        desk.written += chosen.tokens
         self._following = chosen.following
         return desk.page.write(chosen.line)
+
+
+def _nearest_first(steps: Iterator[Step], brief: Brief) -> Iterator[list[Branch]]:
+    """The exits of the most welcome length, once growing on is unlikely to give a better one.
+
+    A long sentence may be a millionth as likely as a short one, so weights must not decide this.
+    """
+    costs, exits = brief.length_costs, defaultdict(list)
+    for found, going in chain(steps, [([], [])]):
+        for branch in found:
+            exits[costs[len(branch.line.words)]].append(branch)
+        words = sorted(len(branch.line.words) for branch in going) or [len(costs)]
+        to_come = costs[words[len(words) // 3] :].min(initial=np.inf)
+        while exits and min(exits) <= to_come + _NOT_WORTH_A_STEP:
+            yield exits.pop(min(exits))
+
+
+def _as_they_come(steps: Iterator[Step], rng: np.random.Generator) -> Iterator[list[Branch]]:
+    """Each step's exits, with the chance that the model would have stopped there."""
+    passed = []
+    for found, going in steps:
+        if found and rng.logistic() < _log_total(found) - _log_total(going):
+            yield found
+        else:
+            passed += found
+    if passed:
+        yield passed
 
 
 def _drawn(log_probs: Floats, rng: np.random.Generator) -> int:

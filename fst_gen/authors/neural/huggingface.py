@@ -47,9 +47,14 @@ class Network:
                 )
             self.model.to(device).eval()
             self.tokenizer = self._library.AutoTokenizer.from_pretrained(source, **_SAFE)
+        self.source = source
         self._takes = inspect.signature(self.model.forward).parameters
         names = ("cache", "cache_params", "past_key_values")
-        self._cache_name = next((name for name in names if name in self._takes), names[-1])
+        self.cache_name = next((name for name in names if name in self._takes), names[-1])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process loads the weights for itself."""
+        return Network, (self.source,)
 
     def _number_type(self, config: Any, device: Any) -> Any:
         """16-bit floats are quicker only where the hardware has them."""
@@ -88,7 +93,7 @@ class Network:
         sees: Bools | None = None,
     ) -> tuple[Floats, Any]:
         torch, device, dtype = self.torch, self.model.device, self.model.dtype
-        inputs = {"input_ids": torch.tensor([tokens], device=device), self._cache_name: cache}
+        inputs = {"input_ids": torch.tensor([tokens], device=device), self.cache_name: cache}
         if "logits_to_keep" in self._takes:
             inputs["logits_to_keep"] = last
         if positions is not None and sees is not None:
@@ -100,7 +105,7 @@ class Network:
                 output = self.model(**inputs, use_cache=True)
         except torch.OutOfMemoryError as error:
             raise FstGenError("The GPU is out of memory. Use a smaller model.") from error
-        return output.logits[0, -last:].float().cpu().numpy(), output.get(self._cache_name)
+        return output.logits[0, -last:].float().cpu().numpy(), output.get(self.cache_name)
 
     def new_cache(self) -> Any:
         return self._library.DynamicCache()
@@ -137,7 +142,7 @@ class HuggingFaceScorer:
 
     def __init__(self, network: Network, prompt: str | None, memory: int = MEMORY) -> None:
         self.network, tokenizer = network, network.tokenizer
-        self.prompt = _prompt_tokens(tokenizer, prompt)
+        self.prompt, self._arguments = _prompt_tokens(tokenizer, prompt), (network, prompt, memory)
         self._room = network.window - len(self.prompt)
         if self._room < min(network.window // 4, 128):
             raise FstGenError(
@@ -151,6 +156,9 @@ class HuggingFaceScorer:
             raise FstGenError("The model's tokenizer cannot spell text. Check that it is complete.")
         self._kind = TreeCache if network.reads_trees(trial) else CopiedCaches
         self._cache = self._kind(network)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return HuggingFaceScorer, self._arguments
 
     def encode(self, text: str) -> list[int]:
         return encoded(self.network.tokenizer, self.pieces, text)

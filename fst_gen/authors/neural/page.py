@@ -20,6 +20,8 @@ _STOPPED_OF_LATE = re.compile(rf"(?:{_STOP} |[{UNSPACED_ENDS}])\W*\w+\W*$")
 _NOT_PROSE = re.compile(
     r"[^\S ]|  |\*\*|__|[`|\ufffd\u2066-\u2069\u200e\u200f]|<\W?\w+>|^\w{1,3}\)|^\d+\.(?!\d)"
 )
+# What a model does to put off its next word: strings of marks, and endless compounds.
+_STALLING = re.compile(r"[^\w]{7}|\.{4}|\. \.|[.!?] ?\.\.\.|(?:-[^\W\d]+){4}|[A-Za-z]{32}")
 _OPENING = re.compile(r"[\"'“‘„«(¿¡$£€「『（]{0,2}(?:[^\W_]|$)")
 _PAIRS = ("()", "[]", "“”", "«»", "「」", "『』")
 _MOST_BLANKS = 3  # characters between two sentences
@@ -54,6 +56,8 @@ class Page:
         if len(gap) > _MOST_BLANKS or len(trail) > _MOST_BLANKS or "  " in trail:
             return None
         if _NOT_PROSE.search(text) or clean(text) != text or not _OPENING.match(text):
+            return None
+        if _STALLING.search(text):
             return None
         words = tuple(WORD.findall(text))
         if text and len(words) < 2 and not self._may_open(gap, text, words):

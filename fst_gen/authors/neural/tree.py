@@ -14,21 +14,22 @@ import numpy as np
 
 from fst_gen.arrays import Bools, Floats, Ints
 from fst_gen.authors.continuing import Brief
+from fst_gen.authors.neural.echoes import Echoes
 from fst_gen.authors.neural.guide import Guide
 from fst_gen.authors.neural.lookahead import Lookahead
 from fst_gen.authors.neural.page import Line, Page
 from fst_gen.authors.neural.scorer import Reader, Tokens
 from fst_gen.authors.neural.thinning import thinned
 
-ECHO_TOKENS = 6  # a token that completes a run which the text already has...
-_ECHO_COST = 3.0  # ...costs this much more, or small models go round in circles
 _TOKENS_A_WORD = 8  # at most, on average; bytes of Chinese come nearest
+_STOP_RANGE = 3.0  # in log probability; beyond it lie freaks such as "?.."
 _SHORTLIST = 4  # children that the reviewers look at, for each that is kept
 
 
 class Effort(NamedTuple):
     width: int  # branches
     choices: int  # the likeliest tokens that each may go on with
+    range: float  # how far their log probabilities may lie below the best
     least_end: float  # an end to which the model gives less is abrupt, and is not offered
     is_tidy: bool = True  # whether a text must not end inside a quotation
 
@@ -43,7 +44,7 @@ class Desk:
     rng: np.random.Generator
     page: Page = field(default_factory=Page)
     written: Tokens = ()
-    echoes: dict[Tokens, set[int]] = field(default_factory=dict)  # what has followed each run
+    echoes: Echoes = field(default_factory=Echoes)
 
 
 @dataclass(slots=True)
@@ -60,14 +61,18 @@ class Branch:
     following: Floats | None = None  # at an exit: the log probabilities of the next token
 
 
+Step = tuple[list[Branch], list[Branch]]
+"""The exits that a step has found, and the branches that go on."""
+
+
 class Tree:
     def __init__(self, desk: Desk, brief: Brief, effort: Effort) -> None:
         self._desk, self._brief, self._effort, self._reader = desk, brief, effort, desk.reader
-        self._length_weights = np.exp(-brief.length_costs)
+        # Gentler than the costs, or a branch that stalls short of the aim would beat all others.
+        self._length_weights = (1 + brief.length_costs) ** -2.0
         self._longest = int(np.flatnonzero(brief.length_costs < np.inf).max(initial=0))
 
-    def grow(self, root: Branch, log_probs: Floats) -> Iterator[tuple[list[Branch], list[Branch]]]:
-        """After each step, the exits that it found and the branches that go on."""
+    def grow(self, root: Branch, log_probs: Floats) -> Iterator[Step]:
         branches, rows = [root], log_probs[None]
         for _ in range(_TOKENS_A_WORD * (self._longest + 2)):
             if not (branches := self._thin(self._children(branches, rows))):
@@ -101,7 +106,11 @@ class Tree:
         stops = np.flatnonzero(reader.stops)
         stopping = np.exp(log_probs[:, stops]).sum(axis=1)
         queues: dict[object, list[tuple[int, int, Tokens]]] = defaultdict(list)
-        free = np.where(reader.ends_text, -np.inf, log_probs)
+        weights = np.where(reader.ends_text, -np.inf, log_probs)
+        for row, parent in enumerate(parents):
+            for token, cost in self._desk.echoes.costs(parent.tokens).items():
+                weights[row, token] -= cost * (not parent.forced)
+        free = weights.copy()
         for row, parent in enumerate(parents):
             self._restrict(parent, free[row])
             runs = [parent.forced] if parent.forced else self._insertions(parent)
@@ -110,11 +119,11 @@ class Tree:
             if not parent.forced:
                 free[row, [run[0] for run in runs if len(run) == 1]] = -np.inf
             if parent.line.is_closed or stopping[row] > effort.least_end:
-                best = stops[likeliest(free[row, stops], 4)]
+                best = stops[likeliest(free[row, stops], 4, _STOP_RANGE)]
                 queues["stop", len(parent.owed)] += [(row, t, ()) for t in best.tolist()]
         free[:, stops] = -np.inf
         for row, parent in enumerate(parents):
-            usual = likeliest(free[row], effort.choices)
+            usual = likeliest(free[row], effort.choices, effort.range)
             queues["word", len(parent.owed)] += [(row, t, ()) for t in usual.tolist()]
             if parent.line.text and not (parent.line.is_closed or parent.forced or parent.owed):
                 starts = self._starts_word(parent, usual)
@@ -128,7 +137,7 @@ class Tree:
         return [
             child
             for queue in filter(None, queues.values())
-            for child in self._shortlist(queue, parents, log_probs, stopping)
+            for child in self._shortlist(queue, parents, log_probs, weights, stopping)
         ]
 
     def _insertions(self, parent: Branch) -> list[Tokens]:
@@ -144,7 +153,8 @@ class Tree:
         elif (allowed := guide.allowed_after(parent.line)) is not None:
             log_probs[~allowed] = -np.inf
         if parent.line.is_closed:
-            log_probs[reader.opens] = -np.inf  # that is its exit
+            # A new sentence is its exit. Going on, as after "Oh!", must be the model's own wish.
+            log_probs[reader.opens | (log_probs < -_STOP_RANGE)] = -np.inf
         elif not parent.line.text:
             log_probs[reader.is_blank] = -np.inf  # the gap has been drawn
 
@@ -158,6 +168,7 @@ class Tree:
         queue: list[tuple[int, int, Tokens]],
         parents: list[Branch],
         log_probs: Floats,
+        weights: Floats,
         stopping: Floats,
     ) -> list[Branch]:
         desk = self._desk
@@ -165,10 +176,7 @@ class Tree:
         log_weights, favour, promise = np.zeros((3, len(queue)))
         for row, parent in enumerate(parents):
             own = np.flatnonzero(rows == row)
-            recent = (desk.written[1 - ECHO_TOKENS :] + parent.tokens)[1 - ECHO_TOKENS :]
-            log_weights[own] = parent.log_weight + log_probs[row, tokens[own]]
-            for token in desk.echoes.get(recent, ()):
-                log_weights[own[tokens[own] == token]] -= _ECHO_COST
+            log_weights[own] = parent.log_weight + weights[row, tokens[own]]
             words = len(parent.line.words) + self._starts_word(parent, tokens[own])
             promise[own] = desk.lookahead.promise(tokens[own], words, self._length_weights)
             favour[own] = promise[own] - parent.verdict
@@ -217,6 +225,7 @@ class Tree:
         return kept
 
 
-def likeliest(log_probs: Floats, most: int) -> Ints:
-    best = np.argpartition(log_probs, -min(most, len(log_probs)))[-most:]
-    return np.asarray(best[log_probs[best] > -np.inf])
+def likeliest(log_probs: Floats, most: int, within: float = np.inf) -> Ints:
+    """Up to `most` tokens, whose log probabilities are `within` so much of the best."""
+    near = np.flatnonzero(log_probs > log_probs.max(initial=-1e30) - within)
+    return near if len(near) <= most else near[np.argpartition(log_probs[near], -most)[-most:]]
