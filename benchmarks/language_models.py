@@ -1,7 +1,8 @@
 """A language model under norms, beside other ways of getting the same sentence lengths.
 
 It takes about an hour on one core. Costs are CPU time, with the model already loaded.
-LM_PARTS=lengths,rates,constraints,rivals,genlm picks among its parts, and LM_STORIES=DIR keeps the texts.
+LM_PARTS=lengths,rates,constraints,rivals,genlm picks among its parts,
+and LM_STORIES=DIR keeps the texts.
 """
 
 import os
@@ -117,7 +118,9 @@ class Bench:
         for word in ("lighthouse", "because"):
             name = f"12 words with {word!r}"
             trial = self.ours(name, fst_gen.Length(12), fst_gen.Contains(word), n=20)
-            has = [word in map(str.lower, trial.passage.tokens(i)) for i in range(len(trial.passage))]
+            has = [
+                word in map(str.lower, trial.passage.tokens(i)) for i in range(len(trial.passage))
+            ]
             right = 100 * np.mean((trial.lengths == 12) & has)
             yield Row(f"{name}: right", right, "%", at_least=100, detail=str(trial))
 

@@ -106,7 +106,9 @@ class Rivals:
                 llm.prompt_ids = self._prompt + story
                 backend.clear_cache()
                 backend.cache_kv(llm.prompt_ids)
-                found = await AWRS(llm, condition, seed=1).smc(particles, 0.5, 4 * condition.words + 8)
+                found = await AWRS(llm, condition, seed=1).smc(
+                    particles, 0.5, 4 * condition.words + 8
+                )
                 best = next(iter(found.decoded_posterior), "")
                 story += self._network.tokenizer.encode(best + ".", add_special_tokens=False)
             return self._text(story)

@@ -4,6 +4,7 @@ import itertools
 import math
 import re
 from collections import Counter, defaultdict
+from functools import cache
 
 import numpy as np
 
@@ -11,12 +12,12 @@ import fst_gen
 
 
 class Toy:
-    """`follow(text)` gives the weight of each piece after the bytes so far."""
+    """`follow(before)` gives the weight of each piece, after up to `memory` pieces."""
 
-    def __init__(self, pieces, follow):
+    def __init__(self, pieces, follow, memory=99):
         self.pieces = [b"", *(p.encode() if isinstance(p, str) else p for p in pieces)]
         self._number = {piece: number for number, piece in enumerate(self.pieces)}
-        self._follow = follow
+        self._follow, self._memory, self._row = follow, memory, cache(self._row)
 
     def encode(self, text):
         rest, tokens = text.encode(), []
@@ -28,11 +29,14 @@ class Toy:
         return tokens
 
     def score(self, written, branches):
-        logits = np.full((len(branches), len(self.pieces)), -np.inf)
-        for row, branch in enumerate(branches):
-            for piece, weight in self._follow([self.pieces[t] for t in written + branch]).items():
-                piece = piece.encode() if isinstance(piece, str) else piece
-                logits[row, self._number[piece]] = math.log(weight)
+        return np.array([self._row((written + branch)[-self._memory :]) for branch in branches])
+
+    def _row(self, before):
+        logits = np.full(len(self.pieces), -np.inf)
+        for piece, weight in self._follow([self.pieces[token] for token in before]).items():
+            logits[self._number[piece.encode() if isinstance(piece, str) else piece]] = math.log(
+                weight
+            )
         return logits
 
 
@@ -64,7 +68,7 @@ def trained_on(text, *, ending=0.0):
             weights[b""] = ending
         return weights
 
-    return Toy(known, follow)
+    return Toy(known, follow, memory=2)
 
 
 ANIMALS = {" ant": 3, " bee": 2, " co": 1}

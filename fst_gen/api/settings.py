@@ -15,7 +15,16 @@ from fst_gen.authors.base import Author
 from fst_gen.authors.continuing import ContinuingAuthor
 from fst_gen.decoding.tally import Tally
 from fst_gen.errors import FstGenError
-from fst_gen.options import LANGUAGE_MODEL, MAY_NAME_FILES, NEEDS, REVIEWER_OF, Run, Settings, named_values, names_language_model
+from fst_gen.options import (
+    LANGUAGE_MODEL,
+    MAY_NAME_FILES,
+    NEEDS,
+    REVIEWER_OF,
+    Run,
+    Settings,
+    named_values,
+    names_language_model,
+)
 from fst_gen.progress import progress
 from fst_gen.repertoire.machine_files import file_and_member
 from fst_gen.reviewers.kinds.base import Reviewer
@@ -232,7 +241,9 @@ def write_blocks(model: Model, blocks: Iterable[Text], run: Run, file: BinaryIO)
     if not by_sentence:
         blocks = progress(blocks, "writing", "block")
     elif not file.isatty():  # or the bar would overwrite the text, which shows progress itself
-        blocks = progress(blocks, "writing", "sentence", None if run.words else model.how_many(run.n))
+        blocks = progress(
+            blocks, "writing", "sentence", None if run.words else model.how_many(run.n)
+        )
     for block in blocks:
         file.write(block.formatted(run.format).encode())  # type: ignore[arg-type]
         if by_sentence:

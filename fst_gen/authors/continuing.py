@@ -27,6 +27,10 @@ class Brief:
     judge: Judge | None = None
     is_last: bool = False
 
+    @property
+    def longest(self) -> int:
+        return int(np.flatnonzero(self.length_costs < np.inf).max(initial=0))
+
 
 class Manuscript(ABC):
     """One text, while it is being written."""

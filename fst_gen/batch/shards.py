@@ -15,7 +15,15 @@ from fst_gen.batch.jobs import Job
 from fst_gen.decoding.tally import Tally
 from fst_gen.errors import FstGenError
 from fst_gen.options import names_language_model
-from fst_gen.text.files import files_below, MODEL_MAGIC, PathLike, check_size, explaining, peek, text_files
+from fst_gen.text.files import (
+    MODEL_MAGIC,
+    PathLike,
+    check_size,
+    explaining,
+    files_below,
+    peek,
+    text_files,
+)
 
 # A Dask worker runs several threads, and a model is not made to be shared between them.
 _latest = threading.local()

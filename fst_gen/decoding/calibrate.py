@@ -6,7 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fst_gen.arrays import Bools, Floats, Ints
-from fst_gen.decoding.choose import Ballot, Calibration, Trail, all_findings, bounded, draw_by_score, side_by_side
+from fst_gen.decoding.choose import (
+    Ballot,
+    Calibration,
+    Trail,
+    all_findings,
+    bounded,
+    draw_by_score,
+    side_by_side,
+)
 from fst_gen.maxent import Tilt, tilt
 from fst_gen.progress import progress
 from fst_gen.reviewers.kinds.features import FeatureReviewer
@@ -42,7 +50,9 @@ def calibrate(
     return replace(calibration, ledgers=_opening_ledgers(calibration, sample, rng))
 
 
-def calibrate_roughly(reviewers: Sequence[FeatureReviewer], text: Passage, lam: float) -> Calibration:
+def calibrate_roughly(
+    reviewers: Sequence[FeatureReviewer], text: Passage, lam: float
+) -> Calibration:
     """One Newton step from a short text of the author's, as a start for a `LearningChooser`.
 
     So short a text cannot show that a target is out of reach, and none is taken to be.

@@ -72,13 +72,20 @@ class ConnectedPipeline(Pipeline):
         scale = max(own.var() / own.mean(), 1)
         log_own = max(own.mean() / scale - 1, 0.01) * ln(lengths) - lengths / scale
         log_own[: self._hints.fewest_words] = -np.inf
-        return Composition(of_lengths(self.author.name, log_own), is_pushed=False)
+        stand_in = of_lengths(self.author.name, log_own)
+        for limit in (rule for rule in self._acceptors if isinstance(rule, LazyConstraint)):
+            # Its words are of a usual size, so this leaves the lengths that have room.
+            if limit.squeezes and (squeezed := limit.review(stand_in)).lattice.has_path[0]:
+                stand_in = squeezed
+        return Composition(stand_in, is_pushed=False)
 
     @property
     def _is_planned(self) -> bool:
         """If not, sentences end where the author likes."""
         panel, has_range = self.panel, len(self.lengths.allowed) > 1
-        return bool(panel.length_norm or panel.feature_reviewers or self._hints.required or has_range)
+        return bool(
+            panel.length_norm or panel.feature_reviewers or self._hints.required or has_range
+        )
 
     @cached_property
     def calibration(self) -> Calibration | None:
@@ -115,7 +122,9 @@ class ConnectedPipeline(Pipeline):
                 brief = replace(brief, length_costs=plan.costs(), aim=plan.aim())
             if self._acceptors or chooser:
                 brief = replace(brief, judge=judge)
-            offers = (self._under_reviewers(o, brief.length_costs) for o in manuscript.offers(brief))
+            offers = (
+                self._under_reviewers(o, brief.length_costs) for o in manuscript.offers(brief)
+            )
             if (composition := next(filter(None, offers), None)) is None:
                 raise self._none_found(done)
             text = self._chosen(composition, chooser, rng)
@@ -145,7 +154,11 @@ class ConnectedPipeline(Pipeline):
         limits = " together with ".join(map(str, self.panel.constraints))
         return FstGenError(
             f"{self.author.name}: for sentence {done + 1}, the search found no new sentence "
-            + (f"that meets {limits}. Loosen that, " if limits else "that ends. Try a larger model, ")
+            + (
+                f"that meets {limits}. Loosen that, "
+                if limits
+                else "that ends. Try a larger model, "
+            )
             + "raise --temperature, or give a --prompt that suits it better."
         )
 
@@ -153,7 +166,9 @@ class ConnectedPipeline(Pipeline):
         return 1
 
     def best(self, n: int, *, planned: bool, no_loop: LazyConstraint | None) -> Iterator[Text]:
-        raise self.author.refusal(f"--decode {'best' if planned else 'shortest'} cannot rank it all")
+        raise self.author.refusal(
+            f"--decode {'best' if planned else 'shortest'} cannot rank it all"
+        )
 
     def count(self) -> int | float:
         raise self.author.refusal("its texts cannot be counted")

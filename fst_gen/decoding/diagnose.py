@@ -16,7 +16,9 @@ def _composed(offer: Repertoire, group: Sequence[FiniteStateReviewer], lazily: b
     return composition
 
 
-def leaves_nothing(offer: Repertoire, group: Sequence[FiniteStateReviewer], *, lazily: bool) -> bool:
+def leaves_nothing(
+    offer: Repertoire, group: Sequence[FiniteStateReviewer], *, lazily: bool
+) -> bool:
     costs = length_costs([rule for rule in group if isinstance(rule, LengthConstraint)])
     others = [rule for rule in group if not isinstance(rule, LengthConstraint)]
     return not _composed(offer, others, lazily).has_text(costs)[0]

@@ -46,5 +46,7 @@ class PrefixJudge:
             acceptor = reviewer.acceptor(offer).on_arrays()
             rows = open_runs.respelled(acceptor.spelling) if acceptor.spelling else open_runs
             start = np.full(len(rows), acceptor.start)
-            total = total + read_rows(acceptor, start, rows.values, rows.offsets[:-1], rows.sizes)[1]
+            total = (
+                total + read_rows(acceptor, start, rows.values, rows.offsets[:-1], rows.sizes)[1]
+            )
         return np.asarray(total[[number[line] for line in lines]])

@@ -10,11 +10,12 @@ import numpy as np
 
 from fst_gen.arrays import Floats
 from fst_gen.authors.continuing import Brief, ContinuingAuthor, Manuscript
+from fst_gen.authors.neural.desk import Branch, Desk, Effort
 from fst_gen.authors.neural.guide import Guide
 from fst_gen.authors.neural.lookahead import Lookahead
 from fst_gen.authors.neural.page import Line, sentences_of
-from fst_gen.authors.neural.scorer import Reader, Tokens, TokenScorer
-from fst_gen.authors.neural.tree import Branch, Desk, Effort, Step, Tree, likeliest
+from fst_gen.authors.neural.scorer import Reader, Tokens, TokenScorer, likeliest
+from fst_gen.authors.neural.tree import Step, Tree
 from fst_gen.errors import FstGenError
 from fst_gen.repertoire import Repertoire
 from fst_gen.repertoire.hints import Hints

@@ -112,6 +112,8 @@ class CopiedCaches:
             if text[:-1] not in self._caches and text[:-1]:
                 self._caches[text[:-1]] = self._network.run(text[:-1], None)[1]
             cache = copy.deepcopy(self._caches.get(text[:-1]))
-            logits[text], caches[text] = self._network.run(text if cache is None else text[-1:], cache)
+            logits[text], caches[text] = self._network.run(
+                text if cache is None else text[-1:], cache
+            )
         self._caches = caches
         return np.concatenate([logits[stem + path] for path in paths])

@@ -41,12 +41,17 @@ class Guide:
         """Whether no other word may come next."""
         return bool(owed) and owed[0] in self._hints.first
 
-    def insertions(self, line: Line, owed: tuple[str, ...], aim: int) -> Iterator[Tokens]:
+    def is_ending(self, owed: tuple[str, ...]) -> bool:
+        """Whether all that is owed is the phrase to close with."""
+        return len(owed) == 1 and owed[0] in self._hints.last and not self.must_insert(owed)
+
+    def ends_with_insertion(self, tokens: Tokens) -> bool:
+        return any(run[1:] and tokens[-len(run) :] == run for run in self._encoded.values())
+
+    def insertions(self, line: Line, owed: tuple[str, ...]) -> Iterator[Tokens]:
         """The tokens of each owed phrase that may come next."""
         for phrase in owed[:1] if self.must_insert(owed) else owed:
-            words = self._keys[phrase].count(" ") - 1
-            is_early = len(owed) > 1 or len(line.words) + words < aim - 1
-            if phrase in self._hints.last and not self.must_insert(owed) and is_early:
+            if self.is_ending((phrase,)) and len(owed) > 1 and phrase not in self._hints.anywhere:
                 continue
             before = line.text + line.trail or line.gap.replace("\n", " ")
             is_quoting = before.endswith(_BEFORE_A_WORD) and not (
@@ -76,7 +81,11 @@ class Guide:
             return None
         last = _LAST_WORD.search(line.text + line.trail)
         if (begun := fold(last[0]) if last else "") not in self._masks:
-            mask = self._between_words.copy() if begun in {"", *self._only} else self._unfinished.copy()
+            mask = (
+                self._between_words.copy()
+                if begun in {"", *self._only}
+                else self._unfinished.copy()
+            )
             for word in self._only:
                 if word.startswith(begun):
                     for end in range(len(begun), len(word)):

@@ -132,4 +132,4 @@ def _ends(text: str, following: str = "Zed") -> bool:
 
 @lru_cache(maxsize=4096)
 def _splits_before(text: str, following: str) -> bool:
-    return sentences_of(f"So {text} {following}")[-1].lstrip("\"“(") == following
+    return sentences_of(f"So {text} {following}")[-1].lstrip('"“(') == following

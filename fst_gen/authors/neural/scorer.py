@@ -6,7 +6,7 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from fst_gen.arrays import Bools, Floats
+from fst_gen.arrays import Bools, Floats, Ints
 from fst_gen.errors import FstGenError
 from fst_gen.text.tokens import ENDS, is_word
 
@@ -76,6 +76,13 @@ class Reader:
         return self.where(lambda text: text[:1].isspace())
 
     @cached_property
+    def joins(self) -> Bools:
+        """The tokens that would make a word longer."""
+        return self.where(
+            lambda text: text[:1].isascii() and (text[:1].isalpha() or text[:1] == "-")
+        )
+
+    @cached_property
     def stops(self) -> Bools:
         """The tokens that could end a sentence."""
         return self.where(set(ENDS).intersection) & ~self.has_letters
@@ -84,3 +91,9 @@ class Reader:
     def opens(self) -> Bools:
         """The tokens which, after such a stop, show that it did."""
         return self.is_spaced & ~self.stops & self.where(lambda t: not t.lstrip()[:1].islower())
+
+
+def likeliest(log_probs: Floats, most: int, within: float = np.inf) -> Ints:
+    """Up to `most` tokens, whose log probabilities are `within` so much of the best."""
+    near = np.flatnonzero(log_probs > log_probs.max(initial=-1e30) - within)
+    return near if len(near) <= most else near[np.argpartition(log_probs[near], -most)[-most:]]

@@ -27,7 +27,9 @@ def pieces_of(tokenizer: Any, size: int) -> list[bytes]:
         if added.special or re.fullmatch(r"<.+>", added.content)
     }
     pieces = [b""] * size
-    for token, text, name in zip(tokens, texts, tokenizer.convert_ids_to_tokens(tokens), strict=True):
+    for token, text, name in zip(
+        tokens, texts, tokenizer.convert_ids_to_tokens(tokens), strict=True
+    ):
         if name and (byte := _BYTE_TOKEN.fullmatch(name)):
             pieces[token] = bytes.fromhex(byte[1])
         elif name and "\ufffd" in text and _BYTE_OF.keys() >= set(name):
