@@ -33,7 +33,8 @@ She saw the U.S. fleet, etc. and more. "Why not?" Zoë asked (twice). It cost £
 - one item
 - two items
 
-1. First **do** this. Then \x1b[31mstop\x07 now. <b>Bold</b> is no prose. No. 7 won. 日本は寒い。雨が降る。
+1. First **do** this. Then \x1b[31mstop\x07 now. <b>Bold</b> is no prose.
+No. 7 won. 日本は寒い。雨が降る。
 """
 
 

@@ -189,7 +189,7 @@ class LearningChooser(Chooser):
         fit, tail = self.calibration, self._trail.ids(items.vocabulary)
         context = Context(tail, *np.tile([[len(tail)], [self._trail.position]], len(items)))
         counted = side_by_side([reviewer.count(items, context) for reviewer in fit.reviewers])
-        return fit.excess(*counted) @ fit.steered(self._ledger)
+        return np.asarray(fit.excess(*counted) @ fit.steered(self._ledger))
 
     def choose(self, candidates: Passage, rng: np.random.Generator) -> Ints:
         chosen, fit = super().choose(candidates, rng), self.calibration

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fst_gen.arrays import Floats, ln
+from fst_gen.arrays import ln
 from fst_gen.authors.continuing import Brief, ContinuingAuthor
 from fst_gen.decoding.calibrate import calibrate_roughly
 from fst_gen.decoding.choose import Calibration, LearningChooser
@@ -65,7 +65,7 @@ class ConnectedPipeline(Pipeline):
         if norm:
             needs_own = self.panel.lam > 0 or self.panel.blend == "product" or not norm.has_shape
         else:
-            needs_own = np.count_nonzero(allowed == 0) > 1 or len(allowed) == 1
+            needs_own = int((allowed == 0).sum()) > 1 or len(allowed) == 1
         own = self._own_text.sentence_lengths if needs_own and self._is_planned else _USUAL_LENGTHS
         own = own if len(own) > len(_USUAL_LENGTHS) else np.append(own, _USUAL_LENGTHS)
         lengths = np.arange(max(_LONGEST, len(allowed), norm.longest if norm else 0) + 1)
@@ -82,10 +82,8 @@ class ConnectedPipeline(Pipeline):
     @property
     def _is_planned(self) -> bool:
         """If not, sentences end where the author likes."""
-        panel, has_range = self.panel, len(self.lengths.allowed) > 1
-        return bool(
-            panel.length_norm or panel.feature_reviewers or self._hints.required or has_range
-        )
+        has_norm = self.panel.length_norm or self.panel.feature_reviewers
+        return bool(has_norm or self._hints.required or len(self.lengths.allowed) > 1)
 
     @cached_property
     def calibration(self) -> Calibration | None:
@@ -122,9 +120,7 @@ class ConnectedPipeline(Pipeline):
                 brief = replace(brief, length_costs=plan.costs(), aim=plan.aim())
             if self._acceptors or chooser:
                 brief = replace(brief, judge=judge)
-            offers = (
-                self._under_reviewers(o, brief.length_costs) for o in manuscript.offers(brief)
-            )
+            offers = (self._under_reviewers(offer, brief) for offer in manuscript.offers(brief))
             if (composition := next(filter(None, offers), None)) is None:
                 raise self._none_found(done)
             text = self._chosen(composition, chooser, rng)
@@ -133,8 +129,8 @@ class ConnectedPipeline(Pipeline):
             yield (part := Story(text.passage, text.costs, [gap], column, not plan.is_done))
             column, done = part.wrapped(column)[1], done + 1
 
-    def _under_reviewers(self, offer: Repertoire, length_costs: Floats) -> Composition | None:
-        counter = LengthCounter(offer.vocabulary.steps, np.append(length_costs, np.inf))
+    def _under_reviewers(self, offer: Repertoire, brief: Brief) -> Composition | None:
+        counter = LengthCounter(offer.vocabulary.steps, np.append(brief.length_costs, np.inf))
         composition = Composition(offer.under(counter), is_pushed=False)
         for reviewer in in_composing_order(self._acceptors, offer):
             if composition.repertoire.lattice.has_path[0]:
@@ -152,23 +148,17 @@ class ConnectedPipeline(Pipeline):
 
     def _none_found(self, done: int) -> FstGenError:
         limits = " together with ".join(map(str, self.panel.constraints))
+        wanted = f"meets {limits}. Loosen that" if limits else "ends. Try another model"
         return FstGenError(
-            f"{self.author.name}: for sentence {done + 1}, the search found no new sentence "
-            + (
-                f"that meets {limits}. Loosen that, "
-                if limits
-                else "that ends. Try a larger model, "
-            )
-            + "raise --temperature, or give a --prompt that suits it better."
+            f"{self.author.name}: for sentence {done + 1}, the search found no new sentence that "
+            f"{wanted}, raise --temperature, or give a --prompt that suits it better."
         )
 
     def shards(self, n: int) -> int:
         return 1
 
     def best(self, n: int, *, planned: bool, no_loop: LazyConstraint | None) -> Iterator[Text]:
-        raise self.author.refusal(
-            f"--decode {'best' if planned else 'shortest'} cannot rank it all"
-        )
+        raise self.author.refusal("--decode best and shortest have nothing to rank")
 
     def count(self) -> int | float:
         raise self.author.refusal("its texts cannot be counted")

@@ -13,7 +13,7 @@ from fst_gen.repertoire.listed import of_sentences
 from fst_gen.reviewers.kinds.base import FiniteStateReviewer
 from fst_gen.text.story import passage_of
 
-_LAST_WORD = re.compile(r"\S+$")
+_LAST_WORD = re.compile(r"\w[\w'’-]*$")
 _DOUBT = 3.0  # the cost of a last word that is refused as it stands, but may yet grow into another
 
 

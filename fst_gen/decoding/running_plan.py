@@ -62,7 +62,7 @@ class RunningPlan:
         self._owed, words = 0, min(self._words_left, int(_AT_ONCE * self._mean))
         lengths = plan_total(self._probs, words, self._rng)
         # The last sentence has no leeway, so it is one of the kind that is easiest to write.
-        easiest = np.argmin(abs(lengths - 1.3 * self._mean))
+        easiest = int(np.argmin(abs(lengths - 1.3 * self._mean)))
         lengths[[easiest, -1]] = lengths[[-1, easiest]]
         return lengths
 

@@ -28,7 +28,9 @@ EFFORTS = (
     Effort(width=16, choices=200, range=12, least_end=0.005),
     Effort(width=32, choices=1_000, range=math.inf, least_end=0, is_tidy=False),
 )
-_SHORT = 7  # words; a short sentence is the hardest to find, so its tree is twice as wide
+_SHORT = 7  # words; such a sentence is hard to find, as is a phrase's place: the width doubles
+_EARLY_END = 3.0  # the cost of rounding the text off, and so leaving the model nothing to say
+_WORTH_WAITING_FOR = 4.0  # how much more log weight unfinished sentences must have than the exits
 _NOT_WORTH_A_STEP = 0.5  # a gain in the cost of a length
 _SAMPLE_TEXTS, _SAMPLE_SENTENCES, _SAMPLE_TOKENS = 12, 6, 240  # for `own_sentences`
 
@@ -101,7 +103,7 @@ class _Manuscript(Manuscript):
     def offers(self, brief: Brief) -> Iterator[Repertoire]:
         root, log_probs = self._after_gap()
         for effort in EFFORTS:
-            if brief.aim is not None and brief.aim <= _SHORT:
+            if root.owed or (brief.aim is not None and brief.aim <= _SHORT):
                 effort = effort._replace(width=2 * effort.width)
             steps = Tree(self._desk, brief, effort).grow(root, log_probs)
             is_free = brief.aim is None
@@ -145,11 +147,15 @@ def _nearest_first(steps: Iterator[Step], brief: Brief) -> Iterator[list[Branch]
     costs, exits = brief.length_costs, defaultdict(list)
     for found, going in chain(steps, [([], [])]):
         for branch in found:
-            exits[costs[len(branch.line.words)]].append(branch)
+            is_early = branch.concludes and not brief.is_last
+            exits[costs[len(branch.line.words)] + _EARLY_END * is_early].append(branch)
         words = sorted(len(branch.line.words) for branch in going) or [len(costs)]
         to_come = costs[words[len(words) // 3] :].min(initial=np.inf)
-        while exits and min(exits) <= to_come + _NOT_WORTH_A_STEP:
-            yield exits.pop(min(exits))
+        while exits and (best := min(exits)) <= to_come + _NOT_WORTH_A_STEP:
+            rivals = [b for b in going if not b.owed and costs[len(b.line.words) :].min() <= best]
+            if _log_total(rivals) > _log_total(exits[best]) + _WORTH_WAITING_FOR:
+                break
+            yield exits.pop(best)
 
 
 def _as_they_come(steps: Iterator[Step], rng: np.random.Generator) -> Iterator[list[Branch]]:

@@ -83,7 +83,9 @@ class Brood:
         reader, guide, line = self._desk.reader, self._desk.guide, parent.line
         if (line.text + line.trail)[-1:].isalpha():
             # Where no more words may come, it would otherwise make some up out of this one.
-            weights[reader.joins & (weights < weights.max() - self._effort.range / 2)] = -np.inf
+            is_full = len(line.words) >= (self._brief.aim or self._longest)
+            least = weights.max() - self._effort.range / (6 if is_full else 2)
+            weights[reader.joins & (weights < least)] = -np.inf
         if guide.must_insert(parent.owed):
             weights[reader.has_letters] = -np.inf
         elif (allowed := guide.allowed_after(line)) is not None:
@@ -91,7 +93,9 @@ class Brood:
         if line.is_closed:
             # A new sentence is its exit. Going on, as after "Oh!", must be the model's own wish.
             weights[reader.opens | (weights < -self._effort.range / 2)] = -np.inf
-        elif not line.text:
+        elif line.text:
+            weights[reader.breaks_line & ~reader.stops] = -np.inf
+        else:
             weights[reader.is_blank] = -np.inf  # the gap has been drawn
 
     def _insert(self, row: int, run: Tokens, weights: Floats) -> None:
@@ -123,12 +127,9 @@ class Brood:
         if line is None or len(line.words) > self._longest:
             return None
         owed = parent.owed if forced else desk.guide.owed(line)
-        if (
-            forced is None
-            and len(owed) < len(parent.owed)
-            and desk.guide.ends_with_insertion(tokens)
-        ):
-            return None  # or it would count twice
+        paid_unasked = forced is None and len(owed) < len(parent.owed)
+        if paid_unasked and desk.guide.ends_with_insertion(tokens):
+            return None  # the same branch is made by inserting, and must not count twice
         if parent.line.is_closed:
             end_chance = parent.end_chance
         else:  # a stop may also be a part of a longer token, or several bytes

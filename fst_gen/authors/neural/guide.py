@@ -57,12 +57,12 @@ class Guide:
             is_quoting = before.endswith(_BEFORE_A_WORD) and not (
                 before.endswith('"') and before[-2:-1].strip()
             )
-            capital = phrase[0].upper() + phrase[1:]
-            for text in dict.fromkeys([phrase, capital] if line.words else [capital]):
-                if not before or is_quoting or not WORD.split(f"a{text}")[1][1:]:
-                    yield self._encode(text)
-                if not is_quoting:
-                    yield self._encode(" " + text)
+            text = phrase if line.words else phrase[0].upper() + phrase[1:]
+            # A mark, or a word of a script that has no spaces, may stand right after a word.
+            if not before or is_quoting or WORD.findall(f"a{text}")[0] == "a":
+                yield self._encode(text)
+            if not is_quoting:
+                yield self._encode(" " + text)
 
     def _encode(self, text: str) -> Tokens:
         if text not in self._encoded:
@@ -81,11 +81,8 @@ class Guide:
             return None
         last = _LAST_WORD.search(line.text + line.trail)
         if (begun := fold(last[0]) if last else "") not in self._masks:
-            mask = (
-                self._between_words.copy()
-                if begun in {"", *self._only}
-                else self._unfinished.copy()
-            )
+            is_whole = not begun or begun in self._only
+            mask = (self._between_words if is_whole else self._unfinished).copy()
             for word in self._only:
                 if word.startswith(begun):
                     for end in range(len(begun), len(word)):

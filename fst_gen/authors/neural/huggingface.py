@@ -60,7 +60,7 @@ class Network:
         """16-bit floats are quicker only where the hardware has them."""
         if str(device) != "cpu":
             return "auto"
-        has = getattr(self.torch.cpu, "get_capabilities", dict)()
+        has: dict[str, Any] = getattr(self.torch.cpu, "get_capabilities", dict)()
         is_native = has.get("avx512_bf16") or has.get("amx_bf16")
         return "auto" if is_native and config.dtype == self.torch.bfloat16 else self.torch.float32
 

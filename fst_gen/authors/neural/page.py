@@ -23,7 +23,8 @@ _NOT_PROSE = re.compile(
 # What a model does to put off its next word: strings of marks, and endless compounds.
 _STALLING = re.compile(r"[^\w]{7}|\.{4}|\. \.|[.!?] ?\.\.\.|(?:-[^\W\d]+){4}|[A-Za-z]{32}")
 _OPENING = re.compile(r"[\"'“‘„«(¿¡$£€「『（]{0,2}(?:[^\W_]|$)")
-_PAIRS = ("()", "[]", "“”", "«»", "「」", "『』")
+_OPEN_QUOTE = re.compile(r'(?:(?:^|[ (])"|"(?=\w))[^"]*$')  # by its side, as one may be stray
+_PAIRS = dict(zip("([“«「『", ")]”»」』", strict=True))
 _MOST_BLANKS = 3  # characters between two sentences
 
 
@@ -76,7 +77,7 @@ class Page:
             return True  # it may be finishing a sentence of the prompt
         if not (gap or last.rstrip(CLOSERS).endswith(tuple(UNSPACED_ENDS))):
             return False
-        if text[0] == '"' and "\n" not in gap and self._paragraph.count('"') % 2:
+        if text[0] == '"' and "\n" not in gap and _OPEN_QUOTE.search(self._paragraph):
             return False
         if not words:
             return True
@@ -96,7 +97,8 @@ class Page:
     def leaves_open(self, line: Line) -> bool:
         """Whether a quotation or a bracket is still open after it."""
         text = self._with(line)
-        return text.count('"') % 2 == 1 or any(text.count(a) > text.count(b) for a, b in _PAIRS)
+        unclosed = (text.count(opener) > text.count(closer) for opener, closer in _PAIRS.items())
+        return bool(_OPEN_QUOTE.search(text)) or any(unclosed)
 
     def write(self, line: Line) -> str:
         """Add a sentence, and give the gap that is printed before it."""
@@ -105,13 +107,14 @@ class Page:
         return NEW_PARAGRAPH if "\n" in line.gap else line.gap[:1]
 
     def _with(self, line: Line) -> str:
-        return line.text if "\n" in line.gap else self._paragraph + line.text
+        return line.text if "\n" in line.gap else f"{self._paragraph} {line.text}"
 
 
 def sentences_of(text: str) -> list[str]:
     """The sentences of a text, by the reader's own rules, and roughly as they were spaced."""
     # These show the splitter that the writer uses capitals.
-    forms, known = Forms(), ["It is so."] * 3
+    known = ["It is so."] * 3
+    forms = Forms()
     labels = split_sentences(" ".join([*known, clean(text)]), forms, by_line=False).labels
     lines = (
         " ".join(forms.by_label[label].strip() for label in sentence.tolist()).strip()

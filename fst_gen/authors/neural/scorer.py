@@ -1,5 +1,6 @@
 """The protocol behind a language-model author, and what is worked out once about its tokens."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Protocol, runtime_checkable
@@ -68,6 +69,10 @@ class Reader:
         return self.where(str.isspace)
 
     @cached_property
+    def breaks_line(self) -> Bools:
+        return self.where(lambda text: "\n" in text)
+
+    @cached_property
     def has_letters(self) -> Bools:
         return self.where(is_word)
 
@@ -78,9 +83,7 @@ class Reader:
     @cached_property
     def joins(self) -> Bools:
         """The tokens that would make a word longer."""
-        return self.where(
-            lambda text: text[:1].isascii() and (text[:1].isalpha() or text[:1] == "-")
-        )
+        return self.where(re.compile("[A-Za-z-]").match)
 
     @cached_property
     def stops(self) -> Bools:

@@ -31,11 +31,8 @@ class Tree:
     def grow(self, root: Branch, log_probs: Floats) -> Iterator[Step]:
         branches, rows = [root], log_probs[None]
         for _ in range(_TOKENS_A_WORD * (self._brief.longest + 2)):
-            if not (
-                branches := self._thin(
-                    Brood(self._desk, self._brief, self._effort, branches, rows).shortlist()
-                )
-            ):
+            brood = Brood(self._desk, self._brief, self._effort, branches, rows)
+            if not (branches := self._thin(brood.shortlist())):
                 return
             rows = self._reader.log_probs(self._desk.written, [b.tokens for b in branches])
             exits = filter(None, map(self._exit, branches, rows))
@@ -54,11 +51,10 @@ class Tree:
         done, going_on = probs @ reader.ends_text, probs @ reader.opens
         if line.trail or not line.text[-1].isascii():  # no space need follow
             going_on = 1 - done
-        # A sentence that rounds the text off leaves the model with nothing to say.
-        chance = float(going_on + done * (1 if self._brief.is_last else 0.01))
-        if branch.end_chance * chance <= self._effort.least_end:
+        if branch.end_chance * (chance := float(going_on + done)) <= self._effort.least_end:
             return None
-        return replace(branch, log_weight=branch.log_weight + np.log(chance), following=log_probs)
+        log_weight, concludes = branch.log_weight + np.log(chance), bool(done > going_on)
+        return replace(branch, log_weight=log_weight, following=log_probs, concludes=concludes)
 
     def _thin(self, children: list[Branch]) -> list[Branch]:
         """Keep a few in each bank. Those of a bank have come equally far, and so can compete."""
@@ -76,9 +72,8 @@ class Tree:
         for (is_closed, owed, forced), bank in banks.items():
             most = width // 2 if forced or 0 < owed < most_owed else width
             if is_closed:
-                most = (
-                    width // 2 if max(child.promise for child in bank) > -_NEAR and not owed else 1
-                )
+                is_near = not owed and max(child.promise for child in bank) > -_NEAR
+                most = width // 2 if is_near else 1
             log_weights = np.array([child.log_weight for child in bank])
             favour = np.array([child.promise - child.verdict for child in bank])
             for child, log_weight in thinned(
