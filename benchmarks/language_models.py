@@ -1,6 +1,6 @@
 """A language model under norms, beside other ways of getting the same sentence lengths.
 
-It takes about an hour on one core. Costs are CPU time, with the model already loaded.
+It takes about 45 minutes on one core. Costs are CPU time, with the model already loaded.
 LM_PARTS=lengths,rates,constraints,rivals,genlm picks among its parts,
 and LM_STORIES=DIR keeps the texts.
 """
@@ -25,8 +25,8 @@ TERSE = Path(fst_gen.__file__).parent / "data" / "texts" / "terse.txt"
 NORMS = {"terse.txt": TERSE, "twain": "twain", "lamb": "lamb"}
 SENTENCES, WORDS = 200, 3_000
 # The rivals are slower, or plainly worse, so they write less.
-RIVAL_SENTENCES = {"terse.txt": 30, "twain": 30, "lamb": 12}
-GENLM_SENTENCES = 8
+RIVAL_SENTENCES = {"terse.txt": 20, "twain": 20, "lamb": 8}
+GENLM_SENTENCES = 5
 PARTS = ("lengths", "rates", "constraints", "rivals", "genlm")
 
 

@@ -50,7 +50,7 @@ class Rivals:
         options = {"logits_processor": [force], "max_new_tokens": 4 * sum(lengths)}
         return self._text(self._generate(self._prompt, **options)[0])
 
-    def redrawn(self, lengths, most_draws=200):
+    def redrawn(self, lengths, most_draws=40):
         """Draw each sentence again until it has any length that the plan still needs.
 
         The story so far is read once for all the draws, and a draw that is too long is cut off.
@@ -119,9 +119,11 @@ class Rivals:
 def _state(context, words):
     text = b"".join(map(bytes, context)).decode(errors="ignore")
     said = len(WORD.findall(text))
-    if said > words or re.search(r"[.!?<]|\w.*\n", text):
+    if said > words or re.search(r"[^A-Za-z0-9 \n,;:'\"-]|\w.*\n|\W{4}", text):
         return "dead"
-    return "whole" if said == words and text[-1].isalnum() else "open"
+    if said == words:
+        return "whole" if text[-1].isalnum() else "dead"
+    return "open"
 
 
 class _ForceStops(LogitsProcessor):

@@ -77,6 +77,15 @@ def test_folders_weights_and_word_lists(cli, tmp_path):
         ([TERSE, "--like", "tiny.txt", "--match", "diversity"], "too short"),
         ([TERSE, "--ttr", 0.8, "--decode", "best"], "not finite-state"),
         ([TERSE, "--ban", "mising.txt"], "mising.txt: cannot read it"),
+        ([TERSE, "--prompt", "Write."], "--prompt needs a language model"),
+        ([TERSE, "--temperature", 1], "--temperature needs a language model"),
+        (["hf:"], "names no model"),
+        (["hf:tiny.txt"], "Give the model's folder"),
+        (["hf:a/b", "--temperature", 0], "from 0.01 to 100"),
+        (["hf:a/b", "--order", 2], "--order is for an n-gram author"),
+        (["hf:a/b", "--tokenizer", "paper"], "is a language model"),
+        (["hf:a/b", "--data", "tiny.txt"], "--data needs a grammar"),
+        (["hf:a/b", "--like", "twian"], "Did you mean 'twain'"),
         (["tiny.txt", "--distinct", "-n", 2], "only 1 distinct"),
     ],
 )
@@ -114,7 +123,13 @@ def test_start_up_imports_only_what_is_needed():
         assert not {"numpy", "pynini"} & imported_by(*arguments)
     modules = imported_by("generate", TERSE, "--like", FLOWING)
     assert "numpy" in modules
-    assert not {"pynini", "lark", "tqdm", "textblob", "rich", "jinja2"} & modules
+    assert not {"pynini", "lark", "tqdm", "textblob", "rich", "jinja2", "torch"} & modules
+    assert not [name for name in modules if "neural" in name or "connected" in name]
+
+
+def test_without_its_extra_a_language_model_says_how_to_get_it(cli, tmp_path):
+    (tmp_path / "torch.py").write_text("raise ImportError")  # the command runs in this folder
+    assert "pip install '.[lm]'" in cli("generate", "hf:a/b", status=2).stderr
 
 
 def make(folder, *arguments):

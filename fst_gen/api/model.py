@@ -4,12 +4,11 @@ import copy
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import fst_gen  # for what is imported only on first use
 from fst_gen import storage
 from fst_gen.authors.base import Author
-from fst_gen.authors.continuing import ContinuingAuthor
 from fst_gen.decoding.panel import Panel
 from fst_gen.decoding.pipeline import Pipeline
 from fst_gen.decoding.tally import Tally
@@ -26,6 +25,8 @@ from fst_gen.text.output import Text
 if TYPE_CHECKING:
     import pynini
 
+    from fst_gen.authors.continuing import ContinuingAuthor
+
 MAX_TEXTS = 10**12
 MAX_BEST = 1_000_000
 LONGEST_ECHO = 2  # words; where a longer run comes again, `best` takes it for a loop
@@ -38,7 +39,7 @@ class Model(Storable):
         self, author: Author, panel: Panel, stored: Mapping[str, Any] | None = None
     ) -> None:
         self.author, self.panel = author, panel
-        if isinstance(author, ContinuingAuthor):
+        if continues_text(author):
             from fst_gen.decoding.connected import ConnectedPipeline
 
             self.pipeline: Pipeline = ConnectedPipeline(author, panel)
@@ -164,6 +165,11 @@ def compose(
     ):
         return author
     return Model(base, panel)
+
+
+def continues_text(author: Author) -> "TypeGuard[ContinuingAuthor]":
+    """As `isinstance` would tell, but with no import for the commands that need none."""
+    return hasattr(author, "own_sentences")
 
 
 def new_seed() -> int:

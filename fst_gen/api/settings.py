@@ -10,9 +10,8 @@ from typing import Any, BinaryIO, get_args
 
 import fst_gen  # for what is imported only on first use
 from fst_gen.api.compile import compile_author, compile_reviewer, is_reviewer_file, open_stored
-from fst_gen.api.model import Model, compose
+from fst_gen.api.model import Model, compose, continues_text
 from fst_gen.authors.base import Author
-from fst_gen.authors.continuing import ContinuingAuthor
 from fst_gen.decoding.tally import Tally
 from fst_gen.errors import FstGenError
 from fst_gen.options import (
@@ -237,7 +236,7 @@ def blocks_of(model: Model, run: Run) -> Iterator[Text]:
 
 def write_blocks(model: Model, blocks: Iterable[Text], run: Run, file: BinaryIO) -> Tally:
     """Write each block as it comes. Gives target against achieved."""
-    tally, by_sentence = None, isinstance(model.author, ContinuingAuthor)
+    tally, by_sentence = None, continues_text(model.author)
     if not by_sentence:
         blocks = progress(blocks, "writing", "block")
     elif not file.isatty():  # or the bar would overwrite the text, which shows progress itself

@@ -1,4 +1,4 @@
-"""The same tour with a language model as the author."""
+"""A tour of the idea, with a language model as the author."""
 
 import sys
 from pathlib import Path
