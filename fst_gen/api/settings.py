@@ -10,12 +10,12 @@ from typing import Any, BinaryIO, get_args
 
 import fst_gen  # for what is imported only on first use
 from fst_gen.api.compile import compile_author, compile_reviewer, is_reviewer_file, open_stored
-from fst_gen.api.model import Model, compose
+from fst_gen.api.model import Model, compose, continues_text
 from fst_gen.authors.base import Author
-from fst_gen.authors.continuing import ContinuingAuthor
 from fst_gen.decoding.tally import Tally
 from fst_gen.errors import FstGenError
 from fst_gen.options import (
+    LANGUAGE_MODEL,
     MAY_NAME_FILES,
     NEEDS,
     REVIEWER_OF,
@@ -30,7 +30,7 @@ from fst_gen.reviewers.kinds.base import Reviewer
 from fst_gen.reviewers.length import LengthHistogram
 from fst_gen.reviewers.norms import Norms, style_names
 from fst_gen.text.corpus import Reading
-from fst_gen.text.files import PathLike, peek_text, suffix_of
+from fst_gen.text.files import PathLike, files_below, peek_text, suffix_of
 from fst_gen.text.formats.reading import may_have_columns
 from fst_gen.text.output import Format, Text
 from fst_gen.text.word_lists import read_lexicons
@@ -190,6 +190,9 @@ def input_files(source: PathLike, settings: Settings) -> list[str]:
     named = list(named_values("--lexicon", settings.lexicon).values())
     for value in filter(None, (getattr(settings, name) for name in MAY_NAME_FILES)):
         named += [value] if isinstance(value, str) else value
+    if names_language_model(source):
+        source = os.fspath(source).removeprefix(LANGUAGE_MODEL)
+        named += map(str, files_below(source) if source and os.path.lexists(source) else ())
     source, *files = (file_and_member(name)[0] for name in [source, *named])
     return [source, *filter(os.path.lexists, files)]
 
@@ -233,7 +236,7 @@ def blocks_of(model: Model, run: Run) -> Iterator[Text]:
 
 def write_blocks(model: Model, blocks: Iterable[Text], run: Run, file: BinaryIO) -> Tally:
     """Write each block as it comes. Gives target against achieved."""
-    tally, by_sentence = None, isinstance(model.author, ContinuingAuthor)
+    tally, by_sentence = None, continues_text(model.author)
     if not by_sentence:
         blocks = progress(blocks, "writing", "block")
     elif not file.isatty():  # or the bar would overwrite the text, which shows progress itself

@@ -1,12 +1,13 @@
 """The protocol behind a language-model author, and what is worked out once about its tokens."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from fst_gen.arrays import Bools, Floats
+from fst_gen.arrays import Bools, Floats, Ints
 from fst_gen.errors import FstGenError
 from fst_gen.text.tokens import ENDS, is_word
 
@@ -68,12 +69,21 @@ class Reader:
         return self.where(str.isspace)
 
     @cached_property
+    def breaks_line(self) -> Bools:
+        return self.where(lambda text: "\n" in text)
+
+    @cached_property
     def has_letters(self) -> Bools:
         return self.where(is_word)
 
     @cached_property
     def is_spaced(self) -> Bools:
         return self.where(lambda text: text[:1].isspace())
+
+    @cached_property
+    def joins(self) -> Bools:
+        """The tokens that would make a word longer."""
+        return self.where(re.compile("[A-Za-z-]").match)
 
     @cached_property
     def stops(self) -> Bools:
@@ -84,3 +94,9 @@ class Reader:
     def opens(self) -> Bools:
         """The tokens which, after such a stop, show that it did."""
         return self.is_spaced & ~self.stops & self.where(lambda t: not t.lstrip()[:1].islower())
+
+
+def likeliest(log_probs: Floats, most: int, within: float = np.inf) -> Ints:
+    """Up to `most` tokens, whose log probabilities are `within` so much of the best."""
+    near = np.flatnonzero(log_probs > log_probs.max(initial=-1e30) - within)
+    return near if len(near) <= most else near[np.argpartition(log_probs[near], -most)[-most:]]
