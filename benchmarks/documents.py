@@ -5,14 +5,13 @@ The rows on the E2E NLG Challenge's development set (Novikova, Dušek & Rieser, 
 """
 
 import csv
-import itertools
 import random
-from collections import Counter, defaultdict
+import statistics
 
-import sacrebleu
 import tracery
 
 import fst_gen
+from benchmarks import folds
 from benchmarks.harness import FST_GEN, Row, command, timed
 from fst_gen.reviewers.length import LengthHistogram
 
@@ -26,7 +25,6 @@ VALUES = {
     "family_friendly": ["yes", "no"],
     "near": ["Mill Bridge", "the Corn Exchange", "Westgate"],
 }
-FOLDS = 4
 BAND = range(6, 17)
 # Tracery has no guards, so the two are compared on plain rules that both can read.
 PLAIN_RULES = {
@@ -57,36 +55,16 @@ def write_records(scratch, count):
     return path
 
 
-def held_out_bleu(examples):
-    """BLEU by least number of fields. No name is both described and in the ranker's examples."""
-    references = defaultdict(list)
-    for example in examples:
-        references[tuple((k, v) for k, v in example.items() if k != "text")].append(example["text"])
-    names = [name for name, _ in Counter(dict(key)["name"] for key in references).most_common()]
-    texts = {}
-    for fold in range(FOLDS):
-        held_out = set(names[fold::FOLDS])
-        keys = [key for key in references if dict(key)["name"] in held_out]
-        ranker = fst_gen.compile_ranker(data=[e for e in examples if e["name"] not in held_out])
-        author = fst_gen.compile_grammar(RESTAURANT, data=map(dict, keys))
-        texts.update(zip(keys, fst_gen.compose(author, ranker).best(1).lines, strict=True))
-
-    def bleu(fields):
-        keys = [key for key in texts if sum(bool(value) for _, value in key) >= fields]
-        streams = list(itertools.zip_longest(*(references[key] for key in keys)))
-        return sacrebleu.corpus_bleu([texts[key] for key in keys], streams, lowercase=True).score
-
-    return {fields: bleu(fields) for fields in (1, 6, 7)}
-
-
 def e2e_rows(folder, scratch):
     records, examples = folder / "records.csv", folder / "examples.csv"
     with examples.open(encoding="utf-8", newline="") as file:
-        bleu = held_out_bleu(list(csv.DictReader(file)))
-    by_size = f"6 fields or more {bleu[6]:.1f}; 7 or more {bleu[7]:.1f}"
-    yield Row(
-        "E2E development set, names held out from the ranker", bleu[1], "BLEU", 66.2, None, by_size
-    )
+        written = folds.held_out(RESTAURANT, list(csv.DictReader(file)))
+    bleu = {name: folds.bleu(pairs).score for name, pairs in written}
+    easy = bleu.pop("names alone")
+    yield Row("E2E development set, names held out from the ranker", easy, "BLEU", 66.2)
+    each = "; ".join(f"{name} {score:.1f}" for name, score in bleu.items())
+    mean = statistics.mean(bleu.values())
+    yield Row("with values or the longest records held out too", mean, "BLEU", 66.2, detail=each)
 
     ranked = ("--rank-with", examples, "--decode", "best", "--format", "jsonl")
     seconds, _ = command(FST_GEN, "generate", RESTAURANT, "--data", records, *ranked)
