@@ -132,9 +132,13 @@ def plain_record_weights(examples, order):
     known = [t for t in set().union(*had) if sum(t in row for row in had) >= 3]
     rows = [[1, *(t in row for t in known)] for row in had]
     solver = np.linalg.pinv(np.vstack([rows, math.sqrt(30) * np.eye(len(known) + 1)[1:]]))
+    rarity_cost = 2 * (1 - len({tuple(e[f] for f in VALUES) for e in examples}) / len(examples))
+    users = Counter(gram for grams in used for gram in grams)
+    rarities = [(1 - users[g] / len(used) * (users[g] >= 3)) ** 4 for grams in used for g in grams]
+    of_word = rarity_cost * order * (1 - np.mean(rarities) / 3)  # if nobody uses its n-grams
 
     def cost(words, record):
-        total, row = 0, [1, *(t in traits(record) for t in known)]
+        total, row = of_word * (len(words) - 1), [1, *(t in traits(record) for t in known)]
         for field in VALUES:
             if record[field] and (field, record[field]) not in known:  # as the field's mean value
                 having = [row for row, e in zip(rows, examples, strict=True) if e[field]]
@@ -144,6 +148,7 @@ def plain_record_weights(examples, order):
             if seen.sum() >= 3:
                 share = np.clip(row @ solver[:, : len(seen)] @ seen, 0, 1)
                 total += times * math.log((seen.mean() + 0.02) / (share + 0.02)) / 2
+                total -= times * rarity_cost * (1 - (1 - share) ** 4)
         return total
 
     return cost
@@ -196,6 +201,20 @@ def test_wording_follows_the_record_and_a_saved_model_keeps_that(tmp_path):
 def test_a_value_never_seen_leaves_the_odds_as_they_were():
     lines = fst_gen.compose(*greetings()).sample(3000, seed=1).lines
     assert lines[6000:].count("Dear Al.") / 3000 == pytest.approx(1 / 3, abs=0.1)
+
+
+def test_rarity_is_charged_only_where_records_have_several_texts_and_is_saved(tmp_path):
+    def times_dear(names):
+        texts = ["Dear {}.", "Hi {}.", "Hi {}."] * 20
+        examples = [
+            {"who": name, "tier": "a", "text": text.format(name)}
+            for name, text in zip(names, texts, strict=True)
+        ]
+        fst_gen.compose(greetings()[0], compile_ranker(data=examples)).save(tmp_path / "a.model")
+        return fst_gen.load(tmp_path / "a.model").sample(1000, seed=1).lines.count("Dear Al.")
+
+    assert times_dear([f"N{n}" for n in range(60)]) == pytest.approx(1000, rel=0.1)
+    assert 0 < times_dear(["Bo"] * 60) < 200
 
 
 def test_the_record_weights_of_two_rankers_add_up():

@@ -3,6 +3,10 @@
 A record's traits are the fields that it has, and their values. Ridge regression on the traits
 predicts the share of a record's texts that use each n-gram. An n-gram then costs less by the log
 of how far that share is above its share of all the examples, or more if it is below.
+
+It also costs by its rarity: the chance that none of a few texts for the record would use it. An
+n-gram model charges for every choice among common wordings, and so favours any one writer's fixed
+formula. Rarity charges only for what few would write.
 """
 
 from collections import Counter
@@ -25,6 +29,9 @@ Gram = tuple[int, ...]
 _RIDGE = 30.0  # a trait with this many examples gets about half of the effect that they show
 _SMOOTHING = 0.02  # added to both shares, so that the ratio of two rare ones says little
 _STRENGTH = 0.5  # below 1, since the n-grams that end at one word tell much the same
+_WRITERS = 4  # with more, only the rarest n-grams would cost; with one, all but the commonest
+_RARITY_COST = 2.0  # more makes the best text safer, and samples less varied
+_BONUS_SHARE = 1 / 3  # of a word's mean rarity; with more, texts run longer than people's
 _LEAST_EXAMPLES = 3
 _MOST_TRAITS = 300
 _MOST_GRAMS = 5_000
@@ -40,6 +47,9 @@ class RecordWeights(Storable):
     usual: Floats  # [grams]: the share of all the examples that use each
     base: Floats  # [grams]
     effects: Floats  # [grams, traits]
+    # Files from before these two fields charge nothing for rarity.
+    rarity_cost: float = 0.0  # of an n-gram that nobody uses
+    word_bonus: float = 0.0  # what each word gets back of that
 
     def costs(self, model: BackoffModel, completed: Ints, records: Sequence[Record]) -> Floats:
         """[completed, records]: what a word adds to a record's text, given the model's longest
@@ -58,8 +68,10 @@ class RecordWeights(Storable):
             0, 1
         )
         ratio = (shares + _SMOOTHING) / (self.usual[grams, None] + _SMOOTHING)
-        costs = np.vstack([np.zeros(len(records)), -_STRENGTH * np.log(ratio)])
-        return np.asarray(sum(costs[some] for some in np.split(which, len(chains))))
+        savings = _STRENGTH * np.log(ratio) + self.rarity_cost * _chance_of_use(shares)
+        savings = np.vstack([np.zeros(len(records)), savings])
+        saved = sum(savings[some] for some in np.split(which, len(chains)))
+        return np.asarray(self.rarity_cost * self.grams.shape[1] - self.word_bonus - saved)
 
     def _traits_had(self, records: Sequence[Record]) -> Floats:
         row = {trait: number for number, trait in enumerate(self.traits)}
@@ -70,6 +82,10 @@ class RecordWeights(Storable):
                     known = [value for value in values if value in row] or [field + _NEW]
                     has[[row[trait] for trait in (field, *known)], index] = 1
         return has
+
+
+def _chance_of_use(shares: Floats) -> Floats:
+    return np.asarray(1 - (1 - shares) ** _WRITERS)
 
 
 def _fields(record: Record) -> dict[str, dict[str, None]]:
@@ -87,7 +103,8 @@ def learn_record_weights(
     """From examples: each a record, and the words of its text. None if nothing recurs."""
     all_traits = [[*fields, *chain(*fields.values())] for fields in map(_fields, records)]
     traits, traits_had = _recurring(all_traits, _MOST_TRAITS)
-    grams, grams_used = _recurring([_grams_in(text, order) for text in texts], _MOST_GRAMS)
+    all_grams = [_grams_in(text, order) for text in texts]
+    grams, grams_used = _recurring(all_grams, _MOST_GRAMS)
     if not (traits and grams):
         return None
     # Sums of products over the examples, which is all that the regression needs of them.
@@ -112,9 +129,12 @@ def learn_record_weights(
     of_new = effects @ (is_value * count[:, None] / count[[traits.index(f) for f in fields]])
     traits += [field + _NEW for field in fields]
     padded = np.array([(-1,) * (order - len(gram)) + gram for gram in grams], np.int32)
-    return RecordWeights(
-        traits, padded, usual, base, np.hstack([effects, of_new], dtype=np.float32)
-    )
+    effects = np.hstack([effects, of_new], dtype=np.float32)
+    # With one text to a record, no writers can be seen to agree, and samples keep their variety.
+    rarity_cost = _RARITY_COST * (1 - len(set(map(repr, records))) / len(records))
+    mean_rarity = order * (1 - usual @ _chance_of_use(usual) / np.mean(list(map(len, all_grams))))
+    bonus = float(_BONUS_SHARE * rarity_cost * mean_rarity)
+    return RecordWeights(traits, padded, usual, base, effects, rarity_cost, bonus)
 
 
 def _grams_in(text: Gram, order: int) -> list[Gram]:
