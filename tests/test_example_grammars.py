@@ -74,6 +74,24 @@ def test_restaurant_prices_read_well():
     assert set(cheap) == {"Ox is cheap."}
 
 
+@pytest.mark.parametrize(
+    ("field", "value", "text"),
+    [
+        ("food", "Ethiopian", "Ox serves Ethiopian food."),
+        ("food", "Seafood", "Ox serves Seafood."),
+        ("food", "Thai cuisine", "Ox serves Thai cuisine."),
+        ("rating", "4.5", "Ox has a customer rating of 4.5."),
+        ("rating", "four stars", "Ox has a customer rating of four stars."),
+        ("rating", "excellent", "Ox has an excellent customer rating."),
+        ("area", "Soho", "Ox is in the Soho area."),
+        ("area", "Latin Quarter", "Ox is in the Latin Quarter."),
+    ],
+)
+def test_restaurant_values_of_other_kinds_read_well(field, value, text):
+    (texts,) = listed(example("restaurant", {"name": "Ox", field: value}))
+    assert {wording.replace(" located", "") for wording in texts} == {text}
+
+
 @pytest.mark.parametrize("name", ["restaurant", "weather", "aggregation"])
 def test_no_wording_leaves_a_field_unsaid(name):
     report = fst_gen.check_grammar(GRAMMARS / f"{name}.grammar", data=GRAMMARS / f"{name}.csv")
