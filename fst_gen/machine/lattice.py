@@ -103,7 +103,7 @@ class Lattice(Storable):
     @cached_property
     def ends_sentence(self) -> Bools:
         """For each arc, whether its run closes with BOUNDARY."""
-        last = np.append(self.labels, EPSILON).take(self.run_start + self.run_size - 1)
+        last = np.pad(self.labels, (0, 1)).take(self.run_start + self.run_size - 1)
         return np.asarray((last == BOUNDARY) & (self.run_size > 0))
 
     @property

@@ -38,7 +38,7 @@ def unfolded(lattice: Lattice) -> PlainFst:
     place = np.arange(len(arc)) - offsets[arc]
     label = np.where(
         lattice.run_size[arc] > 0,
-        np.append(lattice.labels, EPSILON).take(lattice.run_start[arc] + place, mode="clip"),
+        np.pad(lattice.labels, (0, 1)).take(lattice.run_start[arc] + place, mode="clip"),
         EPSILON,
     )
     # Each label but the first of its run leaves a new state of its own.
