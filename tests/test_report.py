@@ -1,13 +1,16 @@
 import os
+import re
 import shutil
 import sys
 from xml.etree import ElementTree
 
 import pytest
 from conftest import FLOWING, TERSE
+from selectolax.lexbor import LexborHTMLParser
 
 import fst_gen
 from fst_gen.api.stats import stats_of
+from fst_gen.machine.openfst import as_symbol
 from fst_gen.options import Measuring, Settings
 from fst_gen.reports import plots
 from fst_gen.reports.page import plot_svg
@@ -54,6 +57,45 @@ def test_the_page_in_a_browser(browser, cli, tmp_path):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert 280 < page.locator("figure > svg").first.bounding_box()["width"] < width
+
+
+def test_stats_in_a_notebook(tmp_path):
+    (tmp_path / NAME).write_text(PROSE)
+    comparison = fst_gen.stats(tmp_path / NAME, TERSE, like=FLOWING, lexicons={"<b>": ["we"]})
+    shown = LexborHTMLParser(comparison._repr_html_())
+
+    assert not shown.css("script, img, b")
+    assert [cell.text() for cell in shown.css("thead th")][1:3] == [NAME, "terse.txt"]
+    rows = [[cell.text() for cell in row.css("th, td")] for row in shown.css("tr")]
+    assert ["mean", *(f"{s.mean_length:.2f}" for s in (*comparison, comparison.norm))] in rows
+    assert len(shown.css_first("figure").css("polyline")) == 3
+    # No style may reach the rest of the notebook.
+    rules = re.findall(r"([^{}]+)\{[^{}]*\}", shown.css_first("style").text())
+    assert {selector.split()[0] for rule in rules for selector in rule.split(",")} == {".fst-gen"}
+
+
+def test_figures_have_short_reprs():
+    comparison = fst_gen.stats(text=["We ran home. Go."] * 5, like="tentative")
+    assert max(len(repr(thing)) for thing in (comparison, comparison[0], comparison.norm)) < 80
+    assert "4 words" in repr(comparison[0])
+
+
+@pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz")
+def test_a_small_author_is_drawn_with_its_words_as_text():
+    text = 'a <script> b &amp; c \\N d "e" f'
+    author = fst_gen.compile_author(text=text, tokenizer="lines")
+    drawing = ElementTree.fromstring(author._repr_svg_())
+    shown = {element.text for element in drawing.findall(".//{*}text")}
+    assert {as_symbol(token) for token in author.vocabulary.tokens if token} < shown
+    assert fst_gen.compile_grammar(text="<a> = (yes | no).")._repr_svg_().startswith("<svg")
+
+
+def test_other_authors_are_not_drawn(monkeypatch):
+    assert fst_gen.compile_author(TERSE)._repr_svg_() is None
+    records = [{"x": "a"}, {"x": "b"}]
+    assert fst_gen.compile_grammar(text="<a> = {x}.", data=records)._repr_svg_() is None
+    monkeypatch.setenv("PATH", "")
+    assert fst_gen.compile_author(text="We ran.")._repr_svg_() is None
 
 
 @pytest.mark.parametrize("role", ["TEXT", "--like", "--source", "--lexicon"])

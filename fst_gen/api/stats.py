@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from importlib import import_module
 from typing import Any, overload
 
 from fst_gen.api.compile import (
@@ -47,6 +48,16 @@ class Comparison(Sequence[Stats]):
     def __getitem__(self, index: slice) -> Sequence[Stats]: ...
     def __getitem__(self, index: int | slice) -> Stats | Sequence[Stats]:
         return self.texts[index]
+
+    def __repr__(self) -> str:
+        names = ", ".join(text.name for text in self.texts[:3]) + (
+            ", ..." if self.texts[3:] else ""
+        )
+        return f"<Comparison of {names}{f' with {self.norm.name}' if self.norm else ''}>"
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows. Reports are built on this module, so they are found by name."""
+        return str(import_module("fst_gen.reports.comparison").notebook_html(self))
 
 
 def stats(

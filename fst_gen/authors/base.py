@@ -3,6 +3,7 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar, Self
 
@@ -12,6 +13,7 @@ from fst_gen import storage
 from fst_gen.arrays import Ints
 from fst_gen.errors import FstGenError
 from fst_gen.machine.lattice import Lattice
+from fst_gen.machine.openfst import from_pynini
 from fst_gen.repertoire import Repertoire
 from fst_gen.storable import Storable
 from fst_gen.text.files import PathLike
@@ -66,6 +68,15 @@ class Author(Storable, ABC):
     def to_fst(self, *, arc_type: str = "log") -> "pynini.Fst":
         """The lattice as an acceptor, in which each state's weights sum to 1."""
         return self.whole().to_fst(arc_type)
+
+    def _repr_svg_(self) -> str | None:
+        """A notebook shows a small author as a drawing of its machine, and another by its repr."""
+        from fst_gen.machine.drawing import MAX_SHOWN_ARCS, to_svg
+
+        with suppress(FstGenError):  # several records are no single machine
+            if (whole := self.whole()).lattice.arcs <= MAX_SHOWN_ARCS:
+                return to_svg(from_pynini(whole.to_fst()))
+        return None
 
     @abstractmethod
     def facts(self) -> dict[str, object]:

@@ -1,6 +1,6 @@
 """Every measure of one text, together."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -85,6 +85,11 @@ class Stats:
         """The figures as JSON values, without any of the text's sentences."""
         return {name: value for name, value in asdict(self).items() if name != "sample"}
 
+    def __repr__(self) -> str:
+        size = "" if self.words is None else f": {self.words:,} words"
+        mean = "" if self.mean_length is None else f", mean length {self.mean_length:.1f}"
+        return f"<Stats of {self.name}{size}{mean}>"
+
 
 def measure(
     passage: Passage,
@@ -139,11 +144,15 @@ def phrase_figures(counts: Sequence[float]) -> dict[str, Any]:
     return {"phrase_lengths": _listed(histogram), "mean_phrase_length": mean}
 
 
-def excerpt(passage: Passage) -> str:
+def _run_on(passage: Passage) -> str:
+    return " ".join(render(passage))
+
+
+def excerpt(passage: Passage, printed: Callable[[Passage], str] = _run_on) -> str:
     """A few lines of prose: from the middle of a long text, to pass over any title page."""
     start = len(passage.labels) // 2 if len(passage.labels) > 2 * _SAMPLE_CHARS else 0
     first, last = np.searchsorted(passage.offsets, [start, start + _SAMPLE_CHARS], side="right")
-    prose = " ".join(render(passage.take(np.arange(first - 1, min(last, len(passage))))))
+    prose = printed(passage.take(np.arange(first - 1, min(last, len(passage)))))
     return prose if len(prose) <= _SAMPLE_CHARS else prose[:_SAMPLE_CHARS].rsplit(" ", 1)[0] + " …"
 
 

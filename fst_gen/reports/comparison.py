@@ -2,7 +2,7 @@
 
 from fst_gen.api.stats import Comparison
 from fst_gen.measures.phrases import LONGEST_PHRASE
-from fst_gen.reports.page import Section, page_html
+from fst_gen.reports.page import Section, fragment_html, page_html
 from fst_gen.reports.plots import Line, Plot, histogram_plot
 from fst_gen.reports.tables import columns_of, stats_table
 from fst_gen.text.files import PathLike, refuse_to_overwrite, write_text
@@ -27,6 +27,13 @@ def write_report(comparison: Comparison, path: PathLike) -> None:
         Section("Samples", samples=samples),
     ]
     write_text(path, page_html(title, introduction, sections))
+
+
+def notebook_html(comparison: Comparison) -> str:
+    """The report's table and plots, as a part of another page."""
+    return fragment_html(
+        [Section("Figures", tables=[stats_table(comparison)]), _distributions(comparison)]
+    )
 
 
 def _distributions(comparison: Comparison) -> Section:

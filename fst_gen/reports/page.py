@@ -20,11 +20,17 @@ class Section:
     tables: Sequence[Table] = ()
     samples: Sequence[tuple[str, str]] = ()  # a name and some prose
     notes: Sequence[str] = ()
+    finding: str = ""  # what the figures show, in words
 
 
 def page_html(title: str, introduction: str, sections: Sequence[Section]) -> str:
     """A page that loads nothing and runs no script."""
     return _render("page.html", title=title, introduction=introduction, sections=sections)
+
+
+def fragment_html(sections: Sequence[Section]) -> str:
+    """Sections to stand in a notebook, whose own look their styles leave alone."""
+    return _render("fragment.html", sections=sections)
 
 
 def plot_svg(plot: Plot) -> str:
