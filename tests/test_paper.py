@@ -3,9 +3,12 @@ import shutil
 import subprocess
 import sys
 import threading
+from contextlib import contextmanager
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from itertools import product
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,6 +17,7 @@ from conftest import FLOWING, ROOT, TERSE
 from fst_gen import FstGenError
 from fst_gen.measures.overlap import unseen_trigram_share
 from fst_gen.reports import paper
+from fst_gen.reports.book_spacing import BookSpacing
 from fst_gen.reports.books import download_books
 from fst_gen.reports.brute_force import with_random_boundaries, with_swapped_words
 from fst_gen.reports.paper_books import read_books
@@ -46,6 +50,17 @@ def test_random_boundaries_keep_the_words_and_take_the_norms_lengths():
 def test_words_are_swapped_by_rank():
     swapped = with_swapped_words(read("b a, a a b c."), read("y x x!"))
     assert sentences(swapped) == ["y x , x x y c ."]
+
+
+def test_samples_are_spaced_as_their_book_is():
+    book = """Don't go, and 'twere best. "Why?" said the boys' aunt--twice. "I fac'd it." [Exit.]"""
+    spacing = BookSpacing(book + " End.")
+    assert spacing.prose(read(book + " End.")) == book + " End."
+    assert (
+        spacing.prose(read("go , and ' twere fac ' d ; Don ' t ."))
+        == "go, and 'twere fac'd; Don't."
+    )
+    assert len(spacing.prose(read("best ' aunt ' go .")).split()) == 3
 
 
 def test_table_1_and_the_transfers_on_the_books(books, monkeypatch):
@@ -83,7 +98,13 @@ def test_the_whole_page_on_small_books(tmp_path, monkeypatch):
         rows = re.findall(f'<th scope="row">{re.escape(label)}</th>(.*)', page)
         return [re.findall("<td>(.*?)</td>", row) for row in rows]
 
-    assert page.count("<h2>") == 6
+    assert page.count("<h2>") == page.count("What it shows.") == 6
+    exact = [
+        cell[2].split("(")[1][:-1]
+        for a, b in product(texts, repeat=2)
+        for cell in cells(f"{a} → {b}".title())
+    ]
+    assert f"distance from the norm is {min(exact)} to {max(exact)}." in page
     assert [row[0] for row in cells("composition (exact)")] == ["0.0%"] * 6
     assert all(float(row[0][:-1]) > 10 for row in cells("boundaries at random"))
     assert [row[-1] for row in cells("length and diversity")] == ["0.0%"] * 6
@@ -115,19 +136,31 @@ def wrapped(book):
     return "\r\n".join(lines).encode()
 
 
+@contextmanager
+def serving(handler):
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
 @pytest.fixture
-def mirror(tmp_path, monkeypatch):
+def pauses(monkeypatch):
+    seconds = []
+    monkeypatch.setattr("fst_gen.reports.books.time", SimpleNamespace(sleep=seconds.append))
+    return seconds
+
+
+@pytest.fixture
+def mirror(tmp_path, monkeypatch, pauses):
     """A server on loopback with three tiny books: its URL, and each one's file by number."""
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
     files = {n: tmp_path / f"site/cache/epub/{n}/pg{n}.txt" for n in (1521, 74, 573)}
     for number, file in files.items():
         file.parent.mkdir(parents=True)
         file.write_bytes(wrapped(f"Book {number}, “whole”."))
-    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
-    with HTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}", files
-        server.shutdown()
+    with serving(partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")) as url:
+        yield url, files
 
 
 def test_make_corpora_fetches_only_the_missing_books(mirror, tmp_path):
@@ -165,3 +198,25 @@ def test_a_bad_download_leaves_no_file(mirror, tmp_path, served, message):
 def test_the_base_url_must_be_a_web_address(tmp_path):
     with pytest.raises(FstGenError, match="give an http"):
         download_books(tmp_path, str(tmp_path))
+
+
+def test_there_is_a_pause_between_requests(mirror, pauses, tmp_path):
+    download_books(tmp_path / "books", mirror[0])
+    assert [seconds >= 2 for seconds in pauses] == [False, True, True]
+
+
+@pytest.mark.parametrize("redirected", [False, True])
+def test_the_main_site_is_never_asked(mirror, tmp_path, monkeypatch, redirected):
+    """The server on loopback plays the main site, under its other name."""
+    monkeypatch.setattr("fst_gen.reports.books._MAIN_SITE", {"localhost"})
+    main_site = mirror[0].replace("127.0.0.1", "LocalHost")
+
+    class Redirecting(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(302)
+            self.send_header("Location", main_site + self.path)
+            self.end_headers()
+
+    with serving(Redirecting) as url, pytest.raises(FstGenError, match="does not allow programs"):
+        download_books(tmp_path / "books", url if redirected else main_site)
+    assert not list((tmp_path / "books").iterdir())

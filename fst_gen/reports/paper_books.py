@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ from fst_gen.api.model import compose
 from fst_gen.authors.base import SentenceAuthor
 from fst_gen.authors.ngram import train_ngram
 from fst_gen.errors import FstGenError
-from fst_gen.measures.stats import Stats, measure
+from fst_gen.measures.stats import Stats, excerpt, measure
+from fst_gen.reports.book_spacing import BookSpacing
 from fst_gen.reports.books import book_paths
 from fst_gen.reviewers.norms import Norms
 from fst_gen.text.corpus import Source, read_source, tokenize
@@ -38,6 +40,14 @@ class Book:
         passage = tokenize(source.text, "paper", name=source.name)
         author = train_ngram([source], tokenizer="paper")
         return cls(name, source, passage, measure(passage, name), author, Norms.of(passage, name))
+
+    @cached_property
+    def _spacing(self) -> BookSpacing:
+        return BookSpacing(self.source.text)
+
+    def sample_of(self, text: Passage) -> str:
+        """A few lines of a text that was made from this book."""
+        return excerpt(text, self._spacing.prose)
 
     def under(self, norm: "Book", sentences: int, **options: Any) -> Passage:
         """This book's trigram author under another's norms; `options` are those of `compose`."""
