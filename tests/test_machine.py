@@ -85,7 +85,7 @@ def test_paths_of_a_length_come_as_often_as_their_weights_ask(semiring, alone):
             extend((*path, arc), lattice.target[arc], steps + lattice.step[arc])
 
     extend((), 0, 0)
-    table = Table(lattice, semiring)
+    table = pickle.loads(pickle.dumps(Table(lattice, semiring)))  # as a worker would get it
     table.extend(3)
     if alone:
         drawn = [walk(table, 0, 3, rng) for _ in range(4000)]

@@ -74,12 +74,12 @@ class Table:
     def odds(self, arcs: slice, remaining: int) -> Floats:
         """Weights in proportion to the chances of one state's arcs."""
         onward = self.onward(arcs, remaining)
-        return np.exp(onward - onward.max()) if self.semiring is LOG else onward
+        return np.exp(onward - onward.max()) if self.semiring == LOG else onward
 
     def shares(self, arcs: Ints | slice, remaining: int, totals: Array | float) -> Floats:
         """Each arc's chance of being taken, given the steps that remain and its source's entry."""
         shares = self.onward(arcs, remaining)
-        if self.semiring is LOG:
+        if self.semiring == LOG:
             return np.exp(shares - totals)
         shares /= totals
         return shares
@@ -88,7 +88,7 @@ class Table:
         """The entry that each arc leads to, in the scale of the row `remaining`."""
         if (origin := (remaining + 1 - self._reach) * self.lattice.states) < 0:
             cells, origin = cells + origin, 0
-        found = self.rows.ravel()[origin:].take(cells, None, None, "clip")
+        found = self.rows.ravel()[origin:].take(cells, mode="clip")
         ahead: Array = found.astype(self.weight.dtype, copy=False)
         if remaining >= self._first_scaled_row:
             scales = self.log_scale.take(remaining - self.step[arcs], mode="clip")
