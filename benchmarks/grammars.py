@@ -2,12 +2,13 @@
 
 import json
 import random
+from functools import partial
 
 import tracery
 from tracery.modifiers import base_english
 
 import fst_gen
-from benchmarks.harness import FST_GEN, Row, command, timed
+from benchmarks.harness import FST_GEN, Row, command, in_turns
 
 TEXTS = 10_000
 FLAT = {
@@ -49,3 +50,17 @@ def large_grammars():
         "a 16-digit serial": "<a> = Order " + "<d>" * 16 + " (left | is on its way)." + DIGITS,
         "3 picks of 20,000": "<a> = <n> met <another n> and <another n> [at the old mill]." + listed,
     }
+
+
+def rows(corpora, scratch):
+    for name, symbols in (("plain choices", FLAT), ("saved choices and recursion", STORY)):
+        theirs, ours = in_turns(partial(with_pytracery, symbols), partial(with_fst_gen, symbols))
+        detail = f"{ours:.2f} s for {theirs:.2f} s"
+        yield Row(f"{TEXTS:,} texts, {name}", theirs / ours, "x", at_least=5, detail=detail)
+    for name, text in large_grammars().items():
+        (path := scratch / "large.grammar").write_text(text, "utf-8")
+        for norm in ([], ["--mean-length", 6]):
+            seconds, _ = command(FST_GEN, "generate", path, *norm)
+            yield Row(f"{name}{', under a norm' * bool(norm)}", seconds, "s", at_most=1)
+    seconds, _ = command(FST_GEN, "count", path, status=2)
+    yield Row("refusing to count those", seconds, "s", at_most=1)

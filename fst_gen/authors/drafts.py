@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -114,13 +115,20 @@ class Drafts(Repertoire):
 
     def text(self, lattice: Lattice, paths: Paths, who: Ints) -> Documents:
         labels, _ = spell(lattice, paths)
+        passage, spans, more = self.printable(labels, who)
+        costs = partial(self._costs, labels, who, more)
+        return self.documents(who, passage=passage, costs=costs, slots=spans)
+
+    def documents(self, who: Ints, **fields: object) -> Documents:
+        rows = self.rows[who]
+        return Documents.lazily(records=self.data, rows=rows, multiline=self.multiline, **fields)
+
+    def _costs(self, labels: Ragged, who: Ints, more: Floats) -> Floats:
+        """A grammar may reach one wording in several ways, and it has the weight of them all."""
         plain = self.plain(labels)
         is_printed = ~np.isin(plain.values, _MARKS)
         printed = Ragged(plain.values[is_printed], offsets_of(is_printed)[plain.offsets])
-        # A grammar may reach one wording in several ways, and its probability is that of them all.
-        costs = string_costs(self.without(_MARKS, self.own), self.own.starts[who], printed)
-        passage, spans, more = self.printable(labels, who)
-        return Documents(passage, costs + more, self.data, self.rows[who], spans, self.multiline)
+        return more + string_costs(self.without(_MARKS, self.own), self.own.starts[who], printed)
 
     def without(self, labels: Sequence[int], lattice: Lattice) -> Lattice:
         if not np.isin(lattice.labels, labels).any():

@@ -1,5 +1,6 @@
 """A repertoire under its finite-state reviewers, with the backward tables that guide decoding."""
 
+import copy
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -50,6 +51,12 @@ class Composition:
 
     def changed(self, repertoire: Repertoire) -> "Composition":
         return self if repertoire is self.repertoire else Composition(repertoire, self.lazy, False)
+
+    def retold(self, repertoire: Repertoire) -> "Composition":
+        """With other words for the same labels, and so with the same tables."""
+        twin = copy.copy(self)
+        vars(twin)["repertoire"] = repertoire
+        return twin
 
     def unambiguous(self, *, keep_marks: bool) -> "Composition":
         repertoire = self.repertoire

@@ -5,7 +5,7 @@ Records go through it in blocks. A sentence author is a single block, with a sin
 
 import logging
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import count, islice
@@ -43,6 +43,7 @@ log = logging.getLogger("fst_gen")
 
 _FITTING_ROWS = 1_000  # of a larger batch, this many are drawn to fit the norms on
 _PROBES = 200
+_MOST_ARCS_KEPT = 1_000_000  # in the lattices of single records
 
 
 class Pipeline:
@@ -52,6 +53,7 @@ class Pipeline:
         self.author, self.panel, self._stored = author, panel, stored
         self._rows, self._is_small = np.arange(author.rows), author.rows <= _FITTING_ROWS
         self._only_offer: Repertoire | None = None  # kept, since rewriting is slow
+        self._of_kind, self._arcs_kept = dict[Hashable, Weighed](), 0
         self.lengths = LengthControl(panel) if author.writes_documents else PlannedLengths(panel)
         if author.writes_documents and panel.length_norm:
             self.lengths = FittedLengths(panel, self._fit_lengths)
@@ -66,9 +68,37 @@ class Pipeline:
         return Pipeline(author, panel, self._stored)
 
     def describing(self, records: "Records") -> "Pipeline":
-        """For other records, under the norms as they have been fitted on the author's own."""
-        fitted = self.stored()
-        return Pipeline(self.author.describing(records), self.panel, fitted)
+        """For other records, under the norms as they have been fitted on the author's own.
+
+        A single record reuses the lattice of an earlier one that no reviewer can tell from it.
+        """
+        other = Pipeline(self.author.describing(records), self.panel, self._fitted)
+        if len(records) == 1 and not self._reads_records:
+            kind, retell = other.author.kind_of_record()
+            if (known := self._of_kind.get(kind)) is None:
+                if (arcs := self._arcs_kept + len(other.specimen.lattice.cost)) > _MOST_ARCS_KEPT:
+                    self._of_kind, arcs = {}, 0
+                known, self._arcs_kept = (
+                    self._of_kind.setdefault(kind, other._weighed_specimen),
+                    arcs,
+                )
+                assert known.composition.any_length  # so that each retelling has it
+            composition = known.composition.retold(retell(known.composition.repertoire))
+            weighed = replace(known, composition=composition)
+            vars(other).update(specimen=composition, _weighed_specimen=weighed)
+        return other
+
+    @cached_property
+    def _fitted(self) -> Mapping[str, Any]:
+        has_norm = self.panel.length_norm or self.panel.feature_reviewers
+        return self.stored() if has_norm else {}
+
+    @cached_property
+    def _reads_records(self) -> bool:
+        """Whether any reviewer sees more of a record than the lengths of its values."""
+        fields, panel = self.author.printed_fields, self.panel
+        reading = (r.reads_values(fields) or r.record_fields for r in panel.finite_state)
+        return bool(panel.rewriters) or any(reading)
 
     # The author offers a lattice, rewriters change it, and acceptors constrain and weigh it.
 

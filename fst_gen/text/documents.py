@@ -1,9 +1,10 @@
 """Generated documents, each with its record and the places of the record's values."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,6 @@ from fst_gen.text.passage import Passage, SlotSpan
 from fst_gen.text.prose import spaces_before
 from fst_gen.text.records import Records
 from fst_gen.text.spans import HIDDEN, reported
-from fst_gen.text.tokens import Tokenizer
 from fst_gen.text.vocabulary import Vocabulary
 
 _LINE_BREAK = re.compile(r"[\n\u2028\u2029]\s*")  # the others are refused as control characters
@@ -28,6 +28,21 @@ class Documents(Text):
     rows: Ints  # [documents]: which record each describes
     slots: Mapping[int, Sequence[SlotSpan]]  # by label, within its token
     multiline: bool = False  # if so, they keep their line breaks, and a blank line parts them
+
+    @classmethod
+    def lazily(cls, **fields: Any) -> "Documents":
+        """A field that is given as a `partial` is worked out if it is asked for. Most never are."""
+        documents, later = cls.__new__(cls), {k: v for k, v in fields.items() if type(v) is partial}
+        vars(documents).update({k: v for k, v in fields.items() if k not in later}, _later=later)
+        return documents
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in vars(self).get("_later", ()):
+            raise AttributeError(name)
+        return vars(self).setdefault(name, self._later[name]())
+
+    def __len__(self) -> int:
+        return len(self.rows)
 
     @classmethod
     def join(cls, parts: Sequence[Text]) -> "Documents":
@@ -105,26 +120,3 @@ class Documents(Text):
         if output_format == "lines":
             return self._one_to_a_line + "\n"
         return super().formatted(output_format)
-
-
-class Unread(Documents):
-    """Documents that are known as strings. Finding their words takes longer than drawing them."""
-
-    _read: Callable[[], Passage]
-
-    @classmethod
-    def of(
-        cls,
-        known: Documents,
-        lines: list[str],
-        read: Callable[[Sequence[str], Tokenizer], Passage],
-        tokenizer: Tokenizer,
-    ) -> "Unread":
-        documents = cls.__new__(cls)
-        vars(documents).update(vars(known), lines=lines, _read=partial(read, lines, tokenizer))
-        del vars(documents)["passage"]
-        return documents
-
-    @cached_property
-    def passage(self) -> Passage:
-        return self._read()

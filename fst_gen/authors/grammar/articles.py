@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 # A silent h; a y before a consonant, as in yttrium; and the "oo" and "oy" of other languages.
 _SOUNDED_AS_VOWEL = re.compile(
@@ -30,6 +31,7 @@ _SHORT_WORDS = frozenset(
 _NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+|\d+")
 
 
+@lru_cache(maxsize=4096)
 def takes_an(text: str) -> bool:
     """True if `text` starts with a vowel sound. Leading marks, as in "£8", are passed over."""
     match = re.search(r"(?<![^\s(])[-\u2212](?=\d)|\d[\d,]*|[^\W\d_]+", _without_accents(text))

@@ -1,6 +1,8 @@
 """A grammar and its records as a document author."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -22,6 +24,7 @@ from fst_gen.authors.grammar.template import MAX_ARCS, Template
 from fst_gen.errors import TooLargeError
 from fst_gen.machine.product import Product
 from fst_gen.machine.sweep import least
+from fst_gen.repertoire import Repertoire
 from fst_gen.repertoire.sight import BLIND, Sight
 from fst_gen.text.records import Records
 from fst_gen.text.tokens import Tokenizer
@@ -40,7 +43,9 @@ class GrammarAuthor(Author):
     def __init__(self, grammar: Grammar, records: Records | None, tokenizer: Tokenizer) -> None:
         self.grammar, self.records, self.name = grammar, records, grammar.source
         self._tokenizer, self._usage, self.fields = tokenizer, Usage.of(grammar), Fields(grammar)
-        self._expansion = Expansion(grammar, self.fields.printed, in_letters=tokenizer == "letters")
+        self._expansion = Expansion(
+            grammar, self.fields.printed, tokenizer, in_letters=tokenizer == "letters"
+        )
         self._hides: Hides = "nothing"
         if records is not None:
             self.fields.check(records)
@@ -158,7 +163,7 @@ class GrammarAuthor(Author):
                 yield self._form(self.grammar, "nothing", in_letters=True)
 
     def _form(self, grammar: Grammar, hides: Hides, *, in_letters: bool = False) -> Self:
-        expansion = Expansion(grammar, self.fields.printed, in_letters=in_letters)
+        expansion = Expansion(grammar, self.fields.printed, self.tokenizer, in_letters=in_letters)
         return self._with(_expansion=expansion, _hides=hides)
 
     def _refusal(self, most_arcs: int) -> TooLargeError | None:
@@ -199,6 +204,13 @@ class GrammarAuthor(Author):
             **extras,
         )
 
+    def kind_of_record(self) -> tuple[Hashable, Callable[[Repertoire], Repertoire]]:
+        judge = self._judge(np.array([0]))
+        sharing, start, answers, filling = self._expansion.reading(judge)
+        seen = (start, answers, filling.vocabulary.steps)
+        own = {"vocabulary": filling.vocabulary, "spans": filling.spans, "data": self.records}
+        return (sharing, *(array.tobytes() for array in seen)), partial(replace, **own)
+
     def unsaid(self, rows: Ints) -> dict[str, Ints]:
         """For each field, the rows that have it, and have a text that does not state it."""
         template, _, product = self._shared(rows, stand_ins=True)
@@ -211,7 +223,7 @@ class GrammarAuthor(Author):
         return found
 
     def _shared(self, rows: Ints, stand_ins: bool) -> tuple[Template, Filling, Product]:
-        found = self._expansion.lattice(self._judge(rows), self.tokenizer, stand_ins=stand_ins)
+        found = self._expansion.lattice(self._judge(rows), stand_ins=stand_ins)
         for row in rows[~found[2].lattice.has_path]:
             judge = self._judge(np.array([row]))
             raise no_wording(self._expansion, judge, self.place(row), self.records)

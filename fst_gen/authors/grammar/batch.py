@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ MAX_VALUE_CHARACTERS = 10_000
 _MAY_END_IN_STOP = re.compile(r"[.!?…]\s*(;|$)", re.MULTILINE)  # a cell may hold a list
 
 
+@lru_cache(maxsize=4096)
 def comparable(text: str) -> str:
     return " ".join(clean(text).casefold().split())
 

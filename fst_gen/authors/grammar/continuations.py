@@ -52,7 +52,9 @@ class Ahead(NamedTuple):
     def union(self, other: "Ahead") -> "Ahead":
         if other is self or not any(other):
             return self
-        return Ahead(self.varied | other.varied, self.recalled | other.recalled, self.facts | other.facts)
+        return Ahead(
+            self.varied | other.varied, self.recalled | other.recalled, self.facts | other.facts
+        )
 
 
 NOTHING_AHEAD = Ahead()
@@ -178,7 +180,7 @@ class Planner:
         self, choice: Choice, scope: Scope
     ) -> Iterator[tuple[float, Wording, tuple[AnyCondition, ...]]]:
         for index, (weight, option) in enumerate(zip(choice.weights, choice.options, strict=True)):
-            is_else = any(item is Sign.ELSE for item in option[:2])
+            is_else = index and Sign.ELSE in (item for item in option[:2] if type(item) is Sign)
             yield weight, option, (self._elses.condition(choice, index, scope),) if is_else else ()
 
     def _picks(self, call: Call, todo: Continuation, picks: Picks) -> Iterator[Branch]:

@@ -22,11 +22,14 @@ def no_wording(
 ) -> FstGenError:
     """`judge` is for the one record. The path on which it fails fewest conditions shows why."""
     grammar, name = expansion.grammar, expansion.grammar.source
-    for rule, call in expansion.template(judge).exhausted.items():
+    for rule, call in expansion.template(judge)[0].template.exhausted.items():
         lenient = Expansion(
-            _with_repeats(grammar, rule), frozenset(), in_letters=expansion.in_letters
+            _with_repeats(grammar, rule),
+            frozenset(),
+            expansion.tokenizer,
+            in_letters=expansion.in_letters,
         )
-        if lenient.lattice(judge, "natural", stand_ins=True)[2].lattice.arcs:
+        if lenient.lattice(judge, stand_ins=True)[2].lattice.arcs:
             return FstGenError(
                 f"{place}: <{rule}> ran out: <another {rule}>, at {call.place}, has no "
                 f"alternative left. Add more to <{rule}>, or let one be said again."

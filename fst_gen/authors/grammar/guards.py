@@ -18,6 +18,7 @@ from fst_gen.text.numbers import as_number, unit_of
 from fst_gen.text.records import FieldPath, Value, as_list
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_DIGIT = re.compile(r"\d")
 _STOPS = (".", "!", "?", "…")
 
 Side = tuple[FieldPath, Value]
@@ -71,19 +72,19 @@ class Judge:
         sides: list[Side] = [((), text) for text in texts]
         sides += zip(condition.paths[1:], others, strict=True)
         if test == "contains":
-            return any(self._contains((path, value), comparable(str(part))) for _, part in sides)
+            return self._contains((path, value), [comparable(str(part)) for _, part in sides])
         return any(self._compare(test, (path, value), other) for other in sides)
 
-    def _contains(self, whole: Side, part: str) -> bool:
+    def _contains(self, whole: Side, parts: list[str]) -> bool:
         """A list holds items, and a text holds any part. Semicolons may be either: words decide."""
         path, value = whole
         items = [comparable(str(item)) for item in as_list(value)]
         if not isinstance(value, str) or path[-1] in self.batch.usage.lists:
-            return part in items
-        if not self.batch.holds_lists(path):
-            return any(part in item for item in items)
-        edges = [r"\b" * letter.isalpha() for letter in (part[:1], part[-1:])]
-        return any(re.search(re.escape(part).join(edges), item) for item in items)
+            return any(part in items for part in parts)
+        found = [(part, item) for item in items for part in parts if part in item]
+        if not (found and self.batch.holds_lists(path)):
+            return bool(found)
+        return any(_has_whole_words(item, part) for part, item in found)
 
     def _compare(self, test: str, *sides: Side) -> bool:
         (_, value), (_, other) = sides
@@ -91,10 +92,14 @@ class Judge:
             return True
         compare = _ORDERINGS.get(test, operator.eq)
         texts = [self._amount(*side) for side in sides]
+        if test == "==" and not all(type(text) is not str or _DIGIT.search(text) for text in texts):
+            return False
         first, second = dates = [as_date(text) for text in texts]
         if first and second:
             has_times = all(":" in text for text in texts)
-            return bool(compare(first, second) if has_times else compare(first.date(), second.date()))
+            return bool(
+                compare(first, second) if has_times else compare(first.date(), second.date())
+            )
         numbers = [self._numbers(path, text) for (path, _), text in zip(sides, texts, strict=True)]
         units = set(map(unit_of, texts)) - {""}
         if test == "==" and len(units) > 1:
@@ -123,3 +128,8 @@ class Judge:
         if isinstance(value, str) and not (path and path[-1] in self.batch.usage.lists):
             return value
         return str(len(as_list(value)))
+
+
+def _has_whole_words(text: str, part: str) -> bool:
+    edges = [r"\b" * letter.isalpha() for letter in (part[:1], part[-1:])]
+    return bool(re.search(re.escape(part).join(edges), text))

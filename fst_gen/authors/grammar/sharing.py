@@ -10,10 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from fst_gen.arrays import Array, Bools, Floats, Ints, number_distinct, row_sums
-from fst_gen.authors.grammar.conditions import AnyCondition
+from fst_gen.arrays import Array, Bools, Floats, Ints, Ragged, number_distinct, row_sums
 from fst_gen.authors.grammar.filling import Filling
-from fst_gen.authors.grammar.guards import Judge
 from fst_gen.authors.grammar.template import Template
 from fst_gen.errors import check_block_size
 from fst_gen.machine.product import Product, product
@@ -28,42 +26,60 @@ Subject = tuple[FieldPath, ...]
 """The values that one guard or one slot reads."""
 
 
-def shared(template: Template, judge: Judge, filling: Filling, *, stand_ins: bool) -> Product:
-    """The records' lattice, given a template with a start for each. Some may have no path."""
-    graph, batch = template.lattice, judge.batch
-    answers = {guard: judge.answers(guard) for guard in dict.fromkeys(template.all_guards())}
-    passes, guards_of_arc = _passing(template, answers, len(batch))
-    shown = _stand_ins(filling) if stand_ins else filling.values
+class Sharing:
+    """What can be worked out once of a template, for all the batches that use it."""
 
-    seen: dict[Subject, list[Array]] = defaultdict(list)  # all that can be learnt of each record
-    for guard, answer in answers.items():
-        seen[guard.paths].append(answer)
-    for subject, labels in zip(filling.paths, shown, strict=True):
-        seen[subject].append(labels)
-    views, view_of = np.unique(_subjects_ahead(template, filling, [*seen]), return_inverse=True)
-    standing_for = _lookalikes(views.tolist(), [*seen.values()], len(batch))
+    def __init__(self, template: Template) -> None:
+        self.template, self.guards = template, list(dict.fromkeys(template.all_guards()))
+        number = {guard: index for index, guard in enumerate(self.guards)}
+        lists = {guards: index for index, guards in enumerate(dict.fromkeys(template.guards))}
+        self._list_of_arc = np.array([lists[guards] for guards in template.guards], int)
+        self._lists = Ragged.of([[number[guard] for guard in guards] for guards in lists])
+        self._views: tuple[list[int], Ints] | None = None
 
-    def moves(arcs: Ints, records: Ints) -> tuple[Ints, Floats]:
-        onward = standing_for[view_of[graph.target[arcs]], records]
-        return onward, np.where(passes[guards_of_arc[arcs], records], 0, np.inf)
+    def lattice(
+        self, starts: Ints, answers: Bools, filling: Filling, *, stand_ins: bool
+    ) -> Product:
+        """Given each record's start, and its `answers` to the guards. Some may have no path."""
+        graph, records = replace(self.template.lattice, starts=starts), len(starts)
+        passes = self._passing(answers)
+        shown = _stand_ins(filling) if stand_ins and records > 1 else filling.values
+        if records == 1:  # it shares with nobody, so the product is just the arcs that it passes
+            passed = np.flatnonzero(passes[self._list_of_arc, 0])
+            blank = _only(Product(graph, np.arange(graph.arcs), np.zeros(graph.arcs, int)), passed)
+        else:
+            view_of, standing_for = self._standing_for(answers, filling, shown)
 
-    entering = standing_for[view_of[graph.starts], np.arange(len(batch))]
-    filled = _filled(product(graph, moves, entering, _MAX_ARCS), filling, shown)
-    return _without_wrong_guesses(filled, template) if template.is_guess.any() else filled
+            def moves(arcs: Ints, records: Ints) -> tuple[Ints, Floats]:
+                onward = standing_for[view_of[graph.target[arcs]], records]
+                return onward, np.where(passes[self._list_of_arc[arcs], records], 0, np.inf)
 
+            entering = standing_for[view_of[starts], np.arange(records)]
+            blank = product(graph, moves, entering, _MAX_ARCS)
+        filled, template = _filled(blank, filling, shown), self.template
+        return _without_wrong_guesses(filled, template) if template.is_guess.any() else filled
 
-def _passing(
-    template: Template, answers: dict[AnyCondition, Bools], records: int
-) -> tuple[Bools, Ints]:
-    """Which records pass each distinct list of guards, and which list each arc has."""
-    numbers: dict[tuple[AnyCondition, ...], int] = {}
-    of_arc = np.array([numbers.setdefault(guards, len(numbers)) for guards in template.guards], int)
-    check_block_size(len(numbers) * records)
-    passes = np.ones((len(numbers), records), bool)
-    for guards, number in numbers.items():
-        for guard in guards:
-            passes[number] &= answers[guard]
-    return passes, of_arc
+    def _passing(self, answers: Bools) -> Bools:
+        """Which records pass each distinct list of guards."""
+        lists = self._lists
+        check_block_size((len(lists) + len(lists.values)) * answers.shape[1])
+        passes = np.ones((len(lists), answers.shape[1]), bool)
+        if len(asking := np.flatnonzero(lists.sizes)):
+            passes[asking] = np.logical_and.reduceat(answers[lists.values], lists.offsets[asking])
+        return passes
+
+    def _standing_for(self, answers: Bools, filling: Filling, shown: Ints) -> tuple[Ints, Ints]:
+        """The number of each state's view; and for each view and record, its first lookalike."""
+        seen: dict[Subject, list[Array]] = defaultdict(list)  # all that can be learnt of a record
+        for guard, answer in zip(self.guards, answers, strict=True):
+            seen[guard.paths].append(answer)
+        for subject, labels in zip(filling.paths, shown, strict=True):
+            seen[subject].append(labels)
+        if self._views is None:
+            ahead = _subjects_ahead(self.template, filling, [*seen])
+            views, view_of = np.unique(ahead, return_inverse=True)
+            self._views = views.tolist(), view_of
+        return self._views[1], _lookalikes(self._views[0], [*seen.values()], answers.shape[1])
 
 
 def _stand_ins(filling: Filling) -> Ints:
@@ -134,10 +150,16 @@ def _filled(blank: Product, filling: Filling, shown: Ints) -> Product:
 
 def _without_wrong_guesses(guessing: Product, template: Template) -> Product:
     """Each text has one series of right guesses, so those cost nothing, and no choice is biased."""
-    lattice, kept = guessing.lattice, np.flatnonzero(~template.is_void[guessing.origin])
-    lattice = lattice.with_cost(np.where(template.is_guess[guessing.origin], 0, lattice.cost))
-    lattice = lattice.rewired(kept, lattice.source[kept], lattice.target[kept], lattice.states)
+    cost = np.where(template.is_guess[guessing.origin], 0, guessing.lattice.cost)
+    free = replace(guessing, lattice=guessing.lattice.with_cost(cost))
+    right = _only(free, np.flatnonzero(~template.is_void[guessing.origin]))
+    lattice = pushed(right.lattice)
+    return replace(right, lattice=replace(lattice, author_cost=lattice.cost))
+
+
+def _only(whole: Product, arcs: Ints) -> Product:
+    """The paths that keep to some arcs."""
+    old = whole.lattice
+    lattice = old.rewired(arcs, old.source[arcs], old.target[arcs], old.states)
     useful = lattice.useful_arcs()
-    lattice, kept = pushed(lattice.trimmed(useful)), kept[useful]
-    lattice = replace(lattice, author_cost=lattice.cost)
-    return Product(lattice, guessing.origin[kept], guessing.memory[kept])
+    return Product(lattice.trimmed(useful), whole.origin[arcs[useful]], whole.memory[arcs[useful]])

@@ -13,12 +13,13 @@ from fst_gen.authors.grammar.continuations import (
     Picks,
     Planner,
 )
-from fst_gen.authors.grammar.formulas import Formula, fact_of
+from fst_gen.authors.grammar.formulas import Formula, Scope, fact_of
 from fst_gen.authors.grammar.lists import Event, Guess, Lists
 from fst_gen.authors.grammar.memory import Apply, Keep, Memory, Record, instance
 from fst_gen.authors.grammar.spelling import Blank, Pen, Unsettled
 from fst_gen.authors.grammar.syntax import (
     Call,
+    Choice,
     Each,
     Edge,
     Grammar,
@@ -74,6 +75,7 @@ class Walker:
     def __init__(self, grammar: Grammar, planner: Planner, with_stops: Collection[str]) -> None:
         self._grammar, self._planner, self._with_stops = grammar, planner, with_stops
         self._once = set(map(grammar.path, grammar.once))
+        self._conditions: dict[tuple[int, Scope], Condition] = {}
         self._instances: dict[tuple[Continuation, Facts], int] = {}
         self.rule, self.items_read = grammar.start, 0  # how far it has come, for a refusal
 
@@ -123,9 +125,13 @@ class Walker:
                 break
             item = todo.item
             self.items_read += 1 + (len(item.text) // 8 if type(item) is Literal else 0)
+            if type(item) in (Literal, Sign) and not (walk.lists or walk.memory.tapes):  # most are
+                pen.write(item)  # type: ignore[arg-type]
+                walk.todo = todo.rest
+                continue
             if type(item) in (Slot, Guard, Each) and not todo.done and not self._note(todo, walk):
                 return False
-            if self._take(todo, walk):
+            if type(item) not in (Call, Choice) and self._take(todo, walk):
                 walk.todo = todo.rest
                 continue
             if type(item) is Call:
@@ -153,7 +159,9 @@ class Walker:
                 walk.guards.append(Condition(path := self._grammar.path(item, todo.scope)))
                 self._write(Blank(path), walk)
             case Guard():
-                walk.guards.append(Condition.of(item, self._grammar, todo.scope))
+                if (asked := self._conditions.get(key := (id(item), todo.scope))) is None:
+                    asked = self._conditions[key] = Condition.of(item, self._grammar, todo.scope)
+                walk.guards.append(asked)
             case Hidden():
                 if walk.memory.tapes:  # no path comes twice to one place with the same facts left
                     place = todo, walk.unsaid

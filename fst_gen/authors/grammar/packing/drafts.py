@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from random import Random
 from typing import Self
 
@@ -21,7 +22,7 @@ from fst_gen.machine.draw import Paths, spell
 from fst_gen.machine.lattice import Lattice
 from fst_gen.repertoire import Repertoire
 from fst_gen.repertoire.relabelling import extended
-from fst_gen.text.documents import Documents, Unread
+from fst_gen.text.documents import Documents
 from fst_gen.text.passage import Passage, SlotSpan
 from fst_gen.text.spans import HIDDEN
 
@@ -127,8 +128,8 @@ class WholeDrafts(HiddenDrafts):
 
     def text(self, lattice: Lattice, paths: Paths, who: Ints) -> Documents:
         lines, costs = self._texts(spell(lattice, paths)[0])
-        known = Documents(None, costs, self.data, self.rows[who], {}, self.multiline)  # type: ignore[arg-type]
-        return Unread.of(known, lines, as_passage, self.vocabulary.tokenizer)
+        passage = partial(as_passage, lines, self.vocabulary.tokenizer)
+        return self.documents(who, lines=lines, passage=passage, costs=costs, slots={})
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
