@@ -52,6 +52,9 @@ class Composition:
     def changed(self, repertoire: Repertoire) -> "Composition":
         return self if repertoire is self.repertoire else Composition(repertoire, self.lazy, False)
 
+    def ready_to_draw(self) -> "Composition":
+        return self.changed(self.repertoire.ready_to_draw())
+
     def retold(self, repertoire: Repertoire) -> "Composition":
         """With other words for the same labels, and so with the same tables."""
         twin = copy.copy(self)

@@ -1,9 +1,11 @@
 """Which form of an author goes through the pipeline.
 
-A large grammar can hide the words that no reviewer reads. Where even that is too large, it can
-hide those that constraints read, and the constraints are kept by drawing again.
+A large grammar hides the words that no reviewer reads. Where that is still too large, it hides
+those that constraints read, which are then kept by drawing again; and last of all its lengths.
 """
 
+import logging
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -13,57 +15,66 @@ from fst_gen.repertoire.sight import LETTERS, Sight
 from fst_gen.reviewers.kinds.afterwards import Afterwards
 from fst_gen.reviewers.kinds.base import Reviewer
 
-# The share of texts that must pass, for drawing again to be tried before a full expansion. A length
+log = logging.getLogger("fst_gen")
+
+# The share of texts that must pass, for drawing again to be preferred to expanding more. A length
 # norm is fitted without the constraints that wait, so under one they must remove next to nothing.
-_ENOUGH_PASS, _ENOUGH_UNDER_A_NORM = 0.05, 0.98
+_ENOUGH_PASS, _ENOUGH_UNDER_A_NORM = 0.1, 0.99
 
 
 def for_sampling(plain: Pipeline) -> Pipeline:
-    author, panel = plain.author, plain.panel
+    author, panel, norm = plain.author, plain.panel, plain.panel.length_norm
     if author.is_small():
         return plain
-    sight = Sight.of_all(reviewer.sight for reviewer in panel.reviewers)
-    if panel.constraints and not sight.allows_hiding and author.rows == 1 and not panel.distinct:
-        enough = _ENOUGH_UNDER_A_NORM if panel.length_norm else _ENOUGH_PASS
+    waiting = [reviewer for reviewer in panel.reviewers if reviewer.can_wait]
+    if waiting and author.rows == 1 and not panel.distinct:
+        enough = _ENOUGH_UNDER_A_NORM if norm else _ENOUGH_PASS
         with suppress(TooLargeError):
-            if (waiting := _with_waiting(plain)).share_passing() >= enough:
-                return waiting
+            quick = _in_form(plain, waiting)
+            if quick.author.hides_words and quick.share_passing() >= enough:
+                return quick
     try:
-        exact = _in_form(plain, sight, panel.reviewers)
-        exact.compose()
-    except TooLargeError:
-        if not any(reviewer.can_wait for reviewer in panel.reviewers):
-            raise
-        return _with_waiting(plain)
-    return exact
+        return _composed(_in_form(plain, []))
+    except TooLargeError as error:
+        refusal = error
+    for unseen in filter(None, [waiting, [*waiting, norm] if norm else []]):
+        with suppress(TooLargeError):
+            last_resort = _composed(_in_form(plain, unseen, choosing=bool(norm)))
+            if norm in unseen:
+                log.warning(
+                    "%s is too large to weigh exactly, so of %s only the mean and spread are kept.",
+                    *(author.name, norm),
+                )
+            return last_resort
+    raise refusal
 
 
 def for_listing(plain: Pipeline) -> Pipeline:
     """For counting, searching and exporting, where nothing may be hidden."""
-    sight = Sight.of_all([LETTERS, *(reviewer.sight for reviewer in plain.panel.reviewers)])
-    return _in_form(plain, sight, plain.panel.reviewers)
+    return _in_form(plain, [], LETTERS)
 
 
-def _with_waiting(plain: Pipeline) -> Pipeline:
-    panel = plain.panel
-    others = [reviewer for reviewer in panel.reviewers if not reviewer.can_wait]
-    sight = Sight.of_all(reviewer.sight for reviewer in others)
-    waiting = [reviewer for reviewer in panel.constraints if reviewer.can_wait]
-    return _in_form(plain, sight, tuple(r for r in panel.reviewers if r not in waiting))
+def _composed(pipeline: Pipeline) -> Pipeline:
+    """So that a refusal comes now."""
+    assert len(pipeline.specimen)
+    return pipeline
 
 
-def _in_form(plain: Pipeline, sight: Sight, composed: tuple[Reviewer, ...]) -> Pipeline:
-    """The constraints that are not `composed` are checked afterwards."""
-    panel = plain.panel
+def _in_form(
+    plain: Pipeline, unseen: list[Reviewer], *sights: Sight, choosing: bool = False
+) -> Pipeline:
+    """With a lattice that shows all that is needed, but for the reviewers `unseen`."""
+    panel, seeing = plain.panel, [r for r in plain.panel.reviewers if r not in unseen]
     try:
-        author = plain.author.form_for(sight)
+        author = plain.author.form_for(Sight.of_all([*sights, *(r.sight for r in seeing)]))
     except TooLargeError as error:
-        readers = " and ".join(str(r) for r in composed if not r.sight.allows_hiding)
-        if not readers:
-            raise
-        raise TooLargeError(f"{error} Or drop {readers}, for which all must be expanded.") from None
-    if author is plain.author and composed == panel.reviewers:
+        if readers := " and ".join(str(r) for r in seeing if not r.sight.allows_hiding):
+            raise TooLargeError(f"{error} Or drop {readers}, which must see it all.") from None
+        raise
+    if author is plain.author and not unseen:
         return plain
-    checked = (c for c in panel.constraints if author.hides_words or c not in composed)
-    reviewers = (*composed, *(Afterwards(each, each in composed) for each in checked))
-    return plain.with_author(author, replace(panel, reviewers=reviewers))
+    waiting = [constraint for constraint in panel.constraints if constraint in unseen]
+    checked = panel.constraints if author.hides_words else waiting
+    reviewers = [reviewer for reviewer in panel.reviewers if reviewer not in waiting]
+    reviewers += [Afterwards(each, is_composed_too=each not in waiting) for each in checked]
+    return plain.with_author(author, replace(panel, reviewers=tuple(reviewers)), choosing=choosing)

@@ -20,6 +20,7 @@ from fst_gen.decoding.best import best_of_planned_lengths, shortest_paths
 from fst_gen.decoding.blocks import in_blocks
 from fst_gen.decoding.calibrate import calibrate
 from fst_gen.decoding.choose import Calibration, Chooser
+from fst_gen.decoding.chosen_lengths import ChosenLengths
 from fst_gen.decoding.composition import Composition, each, in_composing_order
 from fst_gen.decoding.diagnose import why_impossible
 from fst_gen.decoding.lengths import FittedLengths, LengthControl, PlannedLengths, Weighed
@@ -33,6 +34,7 @@ from fst_gen.reviewers.kinds.base import FiniteStateReviewer, LazyConstraint
 from fst_gen.reviewers.kinds.features import FeatureReviewer
 from fst_gen.reviewers.kinds.length_fit import LengthFit, fit_lengths
 from fst_gen.text.output import Text
+from fst_gen.text.passage import Passage
 
 if TYPE_CHECKING:
     import pynini
@@ -42,20 +44,24 @@ if TYPE_CHECKING:
 log = logging.getLogger("fst_gen")
 
 _FITTING_ROWS = 1_000  # of a larger batch, this many are drawn to fit the norms on
-_PROBES = 200
+_PROBES, _LENGTH_PROBES = 300, 3_000  # texts, to see how many pass; and how long they are
 _MOST_ARCS_KEPT = 1_000_000  # in the lattices of single records
 
 
 class Pipeline:
     """An author composed with a panel. Work is done when it is first needed, and kept."""
 
-    def __init__(self, author: Author, panel: Panel, stored: Mapping[str, Any]) -> None:
+    def __init__(self, author: Author, panel: Panel, stored: Mapping[str, Any], *, choosing: bool = False) -> None:
+        """`choosing` says that weights on the lattice will not be enough to keep the length norm."""
         self.author, self.panel, self._stored = author, panel, stored
+        self._chooses = choosing or bool(panel.feature_reviewers)
         self._rows, self._is_small = np.arange(author.rows), author.rows <= _FITTING_ROWS
         self._only_offer: Repertoire | None = None  # kept, since rewriting is slow
         self._of_kind, self._arcs_kept = dict[Hashable, Weighed](), 0
         self.lengths = LengthControl(panel) if author.writes_documents else PlannedLengths(panel)
-        if author.writes_documents and panel.length_norm:
+        if panel.length_norm and author.hides_lengths:
+            self.lengths = ChosenLengths(panel, partial(self._drawn, _LENGTH_PROBES))
+        elif panel.length_norm and author.writes_documents:
             self.lengths = FittedLengths(panel, self._fit_lengths)
         is_alone = self.lengths.plans and len(panel.reviewers) == 1
         if panel.blend == "arc" and panel.length_norm and not is_alone:
@@ -63,16 +69,16 @@ class Pipeline:
                 "--blend arc needs a sentence author and a length norm alone. Use --blend exact."
             )
 
-    def with_author(self, author: Author, panel: Panel) -> "Pipeline":
+    def with_author(self, author: Author, panel: Panel, *, choosing: bool) -> "Pipeline":
         """For another form of the same author."""
-        return Pipeline(author, panel, self._stored)
+        return Pipeline(author, panel, self._stored, choosing=choosing)
 
     def describing(self, records: "Records") -> "Pipeline":
         """For other records, under the norms as they have been fitted on the author's own.
 
         A single record reuses the lattice of an earlier one that no reviewer can tell from it.
         """
-        other = Pipeline(self.author.describing(records), self.panel, self._fitted)
+        other = Pipeline(self.author.describing(records), self.panel, self._fitted, choosing=self._chooses)
         if len(records) == 1 and not self._reads_records:
             kind, retell = other.author.kind_of_record()
             if (known := self._of_kind.get(kind)) is None:
@@ -155,15 +161,16 @@ class Pipeline:
             self._reviewed(np.random.default_rng(0).permutation(self._rows)[:_FITTING_ROWS])
         )
 
-    def compose(self) -> None:
-        """Do now what would be done on first use, so that a refusal comes now."""
-        assert len(self.specimen)
-
     def share_passing(self) -> float:
         """About how many of the texts that are drawn meet the lazy constraints."""
-        composition, who = self._weighed_specimen.composition, np.zeros(_PROBES, np.int64)
+        composition = self._weighed_specimen.composition
+        return float(composition.passes(self._drawn(_PROBES, composition)).mean())
+
+    def _drawn(self, n: int, composition: Composition | None = None) -> Passage:
+        """Texts of the first row, with no regard to lazy constraints or to features."""
+        composition, who = composition or self.specimen.ready_to_draw(), np.zeros(n, np.int64)
         paths = Sampler(composition, np.ones(1)).draw(who, who, np.random.default_rng(0))
-        return float(composition.passes(composition.passage(paths, who)).mean())
+        return composition.passage(paths, who)
 
     def _fit_lengths(self) -> LengthFit:
         norm, lam, blend = self.panel.length_norm, self.panel.lam, self.panel.blend
@@ -176,8 +183,7 @@ class Pipeline:
 
     def _weigh(self, composition: Composition) -> Weighed:
         weighed = self.lengths.weigh(composition)
-        ready = weighed.composition.repertoire.ready_to_draw()
-        return replace(weighed, composition=weighed.composition.changed(ready))
+        return replace(weighed, composition=weighed.composition.ready_to_draw())
 
     def _weighed(self, *, unambiguous: bool = False) -> Iterator[Weighed]:
         """Every block under the length norm. A small batch is composed only once."""
@@ -189,11 +195,12 @@ class Pipeline:
     @cached_property
     def calibration(self) -> Calibration | None:
         stored: Calibration | None = self._stored.get("calibration")
-        if stored or not (reviewers := self.panel.feature_reviewers):
+        if stored or not self._chooses:
             return stored
         rng = np.random.default_rng(0)  # the fit belongs to the model, not to one text
+        reviewers = [*self.panel.feature_reviewers, *self.lengths.keepers()]
         offer = partial(Writer(self._weighed_specimen, self.lengths).sample_of_choices, rng=rng)
-        return calibrate([*reviewers, *self.lengths.keepers()], offer, self.panel.lam, rng)
+        return calibrate(reviewers, offer, self.panel.lam, rng)
 
     # Decoding picks paths, and the repertoire that they came from prints them.
 
@@ -208,8 +215,7 @@ class Pipeline:
 
     def shards(self, n: int) -> int:
         """Into how many parts `sample` falls that can be drawn apart, with nothing to remember."""
-        panel = self.panel
-        if len(self._rows) > 1 or panel.distinct or panel.feature_reviewers or self.specimen.lazy:
+        if len(self._rows) > 1 or self.panel.distinct or self._chooses or self.specimen.lazy:
             return 1
         return -(-n // Writer(self._weighed_specimen, self.lengths, n=n).batch_size)
 

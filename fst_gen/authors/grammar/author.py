@@ -177,6 +177,10 @@ class GrammarAuthor(Author):
     def hides_words(self) -> bool:
         return self._hides != "nothing"
 
+    @property
+    def hides_lengths(self) -> bool:
+        return self._hides == "all"
+
     def offer(self, rows: Ints, *, stand_ins: bool = False) -> Drafts:
         _, filling, product = self._shared(rows, stand_ins)
         kind: type[Drafts] = Drafts

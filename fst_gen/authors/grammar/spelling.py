@@ -50,6 +50,7 @@ class Unsettled(NamedTuple):
 
 
 SOFT_SPACE = "\x1f"  # in a stand-in, what Sign.SPACE is in a wording
+FILLER = " qzx"  # and each of the words in its middle
 FULL_STOP = re.compile(r"\.(?![.\w])")
 _CLOSING_MARK = re.compile(r"[,.;:!?)\]”](?!\w)")
 _LAST_SPACE = re.compile(r"(.*?)(\s+)(\S*)", re.DOTALL)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from fst_gen.authors.grammar.spelling import FULL_STOP, Article, Blank, Piece, text_of
+from fst_gen.authors.grammar.spelling import FILLER, FULL_STOP, Article, Blank, Piece, text_of
 from fst_gen.authors.grammar.syntax import Edge, Hidden, Literal, Sign
 from fst_gen.labels import BOUNDARY, RESERVED
 from fst_gen.text.interning import Forms
@@ -50,6 +50,8 @@ def in_words(pieces: tuple[Piece, ...]) -> list[Word | Sign | None]:
     size, silent = 0, set()
     for piece in pieces:
         text = STAND_IN if type(piece) is Blank or piece is Sign.JOINT else text_of(piece)
+        if type(piece) is Hidden:  # it is one token, however long
+            text = text.replace(FILLER * 2, "")
         if piece is Sign.SILENT:
             silent.add(size)
         elif piece in (Sign.OPEN_PHRASE, Sign.CLOSE_PHRASE):

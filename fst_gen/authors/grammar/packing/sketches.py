@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import regex
 
-from fst_gen.authors.grammar.spelling import SOFT_SPACE
+from fst_gen.authors.grammar.spelling import FILLER, SOFT_SPACE
 from fst_gen.text.stops import _ABBREVIATIONS, TITLES
 from fst_gen.text.tokens import CLOSERS, WORD
 
-_MIDDLE, _FILLER = "\0", " qzx"
+_MIDDLE = "\0"
 _LETTERS = re.compile(r"[^\W_\u2e80-\U0010ffff]+")  # of the scripts that have spaces
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]")
 _OTHER_SIGNS = re.compile(rf"[^\0-\x7f\w\s{re.escape(CLOSERS)}‐‑．]+")
@@ -28,7 +28,7 @@ class Sketch(NamedTuple):
 
     @property
     def stand_in(self) -> str:
-        return self.ends.replace(_MIDDLE, _FILLER * self.more)
+        return self.ends.replace(_MIDDLE, FILLER * self.more)
 
 
 def sketch(text: str) -> Sketch:
