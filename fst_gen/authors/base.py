@@ -2,7 +2,7 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar, Self
@@ -15,6 +15,7 @@ from fst_gen.errors import FstGenError
 from fst_gen.machine.lattice import Lattice
 from fst_gen.machine.openfst import from_pynini
 from fst_gen.repertoire import Repertoire
+from fst_gen.repertoire.sight import Sight
 from fst_gen.storable import Storable
 from fst_gen.text.files import PathLike
 from fst_gen.text.tokens import Tokenizer
@@ -22,6 +23,8 @@ from fst_gen.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     import pynini
+
+    from fst_gen.text.records import Records
 
 log = logging.getLogger("fst_gen")
 
@@ -47,6 +50,47 @@ class Author(Storable, ABC):
     def printed_fields(self) -> frozenset[str]:
         """The keys of the fields whose values may be printed."""
         return frozenset()
+
+    @property
+    def fields_read(self) -> Collection[str]:
+        """The keys of the fields that it reads in a record."""
+        return ()
+
+    @property
+    def rewrites(self) -> Mapping[str, str]:
+        """The rewrite rules that always go with it: the text of each file, by its name."""
+        return {}
+
+    @property
+    def is_endless(self) -> bool:
+        """Whether it has endless texts, though it offers only the likely ones."""
+        return False
+
+    def describing(self, records: "Records") -> Self:
+        """The same author with other records."""
+        raise FstGenError(f"data= needs a grammar, and {self.name} is not one.")
+
+    def kind_of_record(self) -> tuple[Hashable, Callable[[Repertoire], Repertoire]]:
+        """For an author with one record: a key that is equal where the lattice would be, and what
+        puts this record's values into the repertoire of another with that key."""
+        return object(), lambda repertoire: repertoire
+
+    def is_small(self) -> bool:
+        """Whether there is nothing to gain from another form."""
+        return True
+
+    def form_for(self, sight: Sight) -> Self:
+        """The same texts in a lattice that may show no more than `sight`; or TooLargeError."""
+        return self
+
+    @property
+    def hides_words(self) -> bool:
+        """Whether this form draws some only when a path is printed."""
+        return False
+
+    @property
+    def hides_lengths(self) -> bool:
+        return False
 
     @abstractmethod
     def offer(self, rows: Ints, *, stand_ins: bool = False) -> Repertoire:

@@ -1,6 +1,6 @@
 """The repertoire of a document author: one that says a fixed content in many ways."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, Self
@@ -117,11 +117,12 @@ class Drafts(Repertoire):
         labels, _ = spell(lattice, paths)
         passage, spans, more = self.printable(labels, who)
         costs = partial(self._costs, labels, who, more)
-        return self.documents(who, passage=passage, costs=costs, slots=spans)
+        return self.documents(who, costs, passage=passage, slots=spans)
 
-    def documents(self, who: Ints, **fields: object) -> Documents:
-        rows = self.rows[who]
-        return Documents.lazily(records=self.data, rows=rows, multiline=self.multiline, **fields)
+    def documents(self, who: Ints, last: Callable[[], object], **fields: object) -> Documents:
+        """`last` gives the one field that is left out, if it is ever needed."""
+        fields |= {"records": self.data, "rows": self.rows[who], "multiline": self.multiline}
+        return Documents.lazily(lambda name: last(), **fields)
 
     def _costs(self, labels: Ragged, who: Ints, more: Floats) -> Floats:
         """A grammar may reach one wording in several ways, and it has the weight of them all."""

@@ -46,7 +46,9 @@ class SiftingSampler(Sampler):
             parts.append(paths)
             places.append(empty[found])
             empty = np.delete(empty, found)
-            self.probs[lengths[empty]] = 0
+            # No search can see hidden words, so drawing goes on for as long as it finds any.
+            if not (self.composition.repertoire.hides_words and len(found)):
+                self.probs[lengths[empty]] = 0
         return Paths.join(parts).take(np.argsort(np.concatenate(places))), lengths
 
     def candidates(
@@ -116,7 +118,8 @@ class SiftingSampler(Sampler):
         composition, start, one = self.composition, self.lattice.starts[who], np.array([who])
         table = composition.by_length if self.open_length else composition.any_length
         checks = composition.checks(by_length=self.open_length > 0)
-        for restart in range(0 if self.is_rare(np.array(length)) else _RESTARTS):
+        can_search = not (self.is_rare(np.array(length)) or composition.repertoire.hides_words)
+        for restart in range(_RESTARTS * can_search):
             if checks:
                 steps = (_BACKTRACKING_STEPS + 5 * length) * 2**restart
                 found = search(

@@ -8,7 +8,7 @@ from itertools import count
 
 import numpy as np
 
-from fst_gen.arrays import Floats, Ints, row_sums
+from fst_gen.arrays import Floats, Ints
 from fst_gen.decoding import exact
 from fst_gen.decoding.choose import Chooser
 from fst_gen.decoding.lengths import WORTH_A_NOTICE, LengthControl, Weighed
@@ -132,10 +132,12 @@ class Writer:
     def _mean_length(self) -> float:
         if len(self._probs) > 1:
             return max(moments(self._probs)[0], 1)
-        rng, lattice = np.random.default_rng(0), self._sampler.lattice
+        rng = np.random.default_rng(0)
         who = rng.integers(len(self._repertoire), size=_FEW_TEXTS)
         paths = self._sampler.draw(who, who * 0, rng)
-        return max(row_sums(lattice.step[paths.values], paths.offsets).mean(), 1)
+        return max(
+            self._weighed.composition.passage(paths, who).sentence_lengths.sum() / len(who), 1
+        )
 
     def _within_supply(self) -> Floats:
         """A plan that asks for no more distinct texts of a length than there are."""

@@ -1,7 +1,7 @@
 """Deterministic weighted acceptors whose states are made only when they are reached."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -28,6 +28,10 @@ class ArrayAcceptor(ABC):
 
     def on_arrays(self) -> "ArrayAcceptor":
         return self
+
+    def on_runs(self, runs: Callable[[], Ragged]) -> "ArrayAcceptor | None":
+        """If it can read a whole run in one move: its twin whose symbols are their numbers."""
+        return None
 
 
 class Acceptor(ABC, Generic[Memory]):

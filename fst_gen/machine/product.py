@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -122,7 +123,20 @@ def read_runs(
 ) -> tuple[Ints, Floats]:
     """The moves of an acceptor over whole arcs. One that ends in FINAL bears the final cost."""
     start, size = lattice.run_start[arcs], lattice.run_size[arcs]
-    memory, cost = read_rows(acceptor, memory, lattice.labels, start, size)
+    return _with_final_costs(
+        acceptor, lattice, arcs, *read_rows(acceptor, memory, lattice.labels, start, size)
+    )
+
+
+def _read_at_once(
+    acceptor: ArrayAcceptor, lattice: Lattice, arcs: Ints, memory: Ints
+) -> tuple[Ints, Floats]:
+    return _with_final_costs(acceptor, lattice, arcs, *acceptor.advance(memory, arcs))
+
+
+def _with_final_costs(
+    acceptor: ArrayAcceptor, lattice: Lattice, arcs: Ints, memory: Ints, cost: Floats
+) -> tuple[Ints, Floats]:
     ending = np.flatnonzero((lattice.target[arcs] == FINAL) & (cost < np.inf))
     cost[ending] += acceptor.final_costs(memory[ending])
     return memory, cost
@@ -146,9 +160,10 @@ def composed(
     seen = shown or lattice
     if reader.spelling is not None:
         seen = seen.respelled(reader.spelling)
-    return product(
-        lattice, lambda arcs, memory: read_runs(reader, seen, arcs, memory), reader.start, max_arcs
-    )
+    moves: Moves = partial(read_runs, reader, seen)
+    if at_once := reader.on_runs(seen.runs):
+        moves = partial(_read_at_once, at_once, seen)
+    return product(lattice, moves, reader.start, max_arcs)
 
 
 def string_costs(lattice: Lattice, starts: Ints, strings: Ragged) -> Floats:

@@ -17,6 +17,7 @@ from fst_gen.machine.sweep import least, totals
 from fst_gen.machine.table import Table
 from fst_gen.measures.copying import Runs, folded_words
 from fst_gen.repertoire import Repertoire
+from fst_gen.repertoire.sight import LETTERS
 from fst_gen.reviewers.kinds.base import LazyConstraint
 from fst_gen.text.passage import Passage
 from fst_gen.text.prose import render
@@ -32,7 +33,7 @@ class MaxChars(LazyConstraint):
     """The printed text has at most this many characters."""
 
     limit: int
-    squeezes = True
+    squeezes, sight = True, LETTERS
 
     def __post_init__(self) -> None:
         if self.limit < 1:

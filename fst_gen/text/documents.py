@@ -3,8 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 
@@ -28,18 +27,6 @@ class Documents(Text):
     rows: Ints  # [documents]: which record each describes
     slots: Mapping[int, Sequence[SlotSpan]]  # by label, within its token
     multiline: bool = False  # if so, they keep their line breaks, and a blank line parts them
-
-    @classmethod
-    def lazily(cls, **fields: Any) -> "Documents":
-        """A field that is given as a `partial` is worked out if it is asked for. Most never are."""
-        documents, later = cls.__new__(cls), {k: v for k, v in fields.items() if type(v) is partial}
-        vars(documents).update({k: v for k, v in fields.items() if k not in later}, _later=later)
-        return documents
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in vars(self).get("_later", ()):
-            raise AttributeError(name)
-        return vars(self).setdefault(name, self._later[name]())
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -112,8 +99,16 @@ class Documents(Text):
             return "\n".join([_LINE_BREAK.sub(" ", line) for line in self.lines])
         return "\n".join(self.lines)
 
-    def __str__(self) -> str:
+    @cached_property
+    def prose(self) -> str:
         return "\n\n".join(self.lines) if self.multiline else self._one_to_a_line
+
+    @property
+    def gap(self) -> str:
+        return "\n" * self.multiline
+
+    def _alone(self, line: str) -> str:
+        return line if self.multiline else _LINE_BREAK.sub(" ", line)
 
     def formatted(self, output_format: Format) -> str:
         """`lines` has no line break within a text, so that it can be matched to records by line."""

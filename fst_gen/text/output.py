@@ -1,18 +1,24 @@
 """Generated text, as the API returns it."""
 
+import html
 import json
-from collections.abc import Iterator, Mapping, Sequence
+import reprlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, Literal, overload
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 import numpy as np
 
 from fst_gen.arrays import Floats, Ints
 from fst_gen.text.passage import Passage
-from fst_gen.text.prose import paragraphs, render
+from fst_gen.text.prose import paragraphs, render, wrapped
 
 Format = Literal["text", "lines", "jsonl"]
+_BY_LINE = ("lines", "letters")
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = 70
+_SHOWN = 200  # sentences or documents, in a notebook
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,34 @@ class Text(Sequence[Sentence]):
 
     passage: Passage
     costs: Floats
+
+    @classmethod
+    def lazily(cls, later: Callable[[str], Any], **known: Any) -> Self:
+        """A field that is not known is had from `later` if it is asked for. Most never are."""
+        text = cls.__new__(cls)
+        vars(text).update(known, _later=later)
+        return text
+
+    if not TYPE_CHECKING:  # which would take any name for an attribute
+
+        def __getattr__(self, name: str) -> Any:
+            if name not in self.__dataclass_fields__ or "_later" not in vars(self):
+                raise AttributeError(name)
+            return vars(self).setdefault(name, self._later(name))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    def single(self, index: int) -> Self:
+        """The same as `self[index : index + 1]`, at next to no cost if it is only printed."""
+        line = self.lines[index]
+        return self.lazily(partial(self._field_of, index), lines=[line], prose=self._alone(line))
+
+    def _field_of(self, index: int, name: str) -> Any:
+        return getattr(self.take(np.array([index])), name)
+
+    def _alone(self, line: str) -> str:
+        return line if self.passage.vocabulary.tokenizer in _BY_LINE else wrapped(line)
 
     @classmethod
     def join(cls, parts: Sequence["Text"]) -> "Text":
@@ -73,13 +107,29 @@ class Text(Sequence[Sentence]):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Text) and self.lines == other.lines
 
-    def __str__(self) -> str:
-        if self.passage.vocabulary.tokenizer in ("lines", "letters"):
+    @cached_property
+    def prose(self) -> str:
+        if self.passage.vocabulary.tokenizer in _BY_LINE:
             return "\n".join(self.lines)
         return paragraphs(self.passage)
 
+    @property
+    def gap(self) -> str:
+        """What stands between this and the next block of a stream, after its last line end."""
+        return ""
+
+    def __str__(self) -> str:
+        return self.prose
+
+    def _repr_html_(self) -> str:
+        """A notebook shows the beginning of the prose."""
+        shown = str(self[:_SHOWN]) if len(self) > _SHOWN else str(self)
+        more = f"\n\n… and {len(self) - _SHOWN:,} more" * (len(self) > _SHOWN)
+        return f'<div style="white-space: pre-wrap">{html.escape(shown)}{more}</div>'
+
     def __repr__(self) -> str:
-        return f"Text({self.lines[:3]!r}{', ...' if len(self) > 3 else ''})"
+        first = ", ".join(map(_SHORT.repr, self[:3].lines))
+        return f"Text([{first}]{', ...' if len(self) > 3 else ''})"
 
     def formatted(self, output_format: Format) -> str:
         """The text as the command writes it, with a line end last."""

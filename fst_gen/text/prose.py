@@ -57,7 +57,11 @@ def paragraphs(passage: Passage) -> str:
     pieces = _pieces(passage, spaced)
     if len(passage) > 1:
         pieces[passage.offsets[1:-1] - 1] = _joints(passage, spaced)
-    return "\n".join(_LINE.findall(passage.vocabulary.typecase.join(pieces) + "\n"))
+    return wrapped(passage.vocabulary.typecase.join(pieces))
+
+
+def wrapped(text: str) -> str:
+    return text if len(text) <= WIDTH else "\n".join(_LINE.findall(text + "\n"))
 
 
 def _joints(passage: Passage, spaced: Bools) -> Ints:

@@ -18,7 +18,7 @@ TITLES = frozenset(
     "Sen Rep Pres Supt Insp Mt Mme Mlle Mgr Sra Srta Dra Dott Hr Fr MR MRS DR mr mrs dr vs cf "
     "e.g i.e E.g I.e viz bzw vgl ggf sog ул им проф".split()
 )
-_ABBREVIATIONS = frozenset(
+ABBREVIATIONS = frozenset(
     "etc al approx Jr Sr St st Inc inc Ltd ltd Co co Corp corp Bros Dept dept Univ Assn Ave ave "
     "Blvd Rd rd Ft Esq ft lb lbs oz tsp tbsp hr hrs yr yrs Ph.D govt incl esp v Jan Feb Aug Sep "
     "Sept Oct Nov Dec Tue Tues Thu Thurs Fri Ala Ariz Calif Colo Conn Fla Ga Kan Ky Md Mich Minn "
@@ -110,7 +110,7 @@ def _is_abbreviation(near: _Surroundings) -> Bools:
     no_opener = ~near.among(1, OPENERS)
     return (
         near.among(-1, TITLES)
-        | (near.among(-1, _ABBREVIATIONS) | near.given(short, -1, _INITIALS.fullmatch)) & no_opener
+        | (near.among(-1, ABBREVIATIONS) | near.given(short, -1, _INITIALS.fullmatch)) & no_opener
         | near.given(near.among(-1, _BEFORE_NUMBERS), 1, lambda word: word[0].isdigit())
         # "Mary I. Jones", unlike "So did I."
         | near.given(near.among(-1, {"I"}) & no_opener, -2, _is_name)

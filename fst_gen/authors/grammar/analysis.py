@@ -29,6 +29,8 @@ from fst_gen.authors.grammar.syntax import (
 )
 from fst_gen.text.tokens import is_word
 
+_READING = 0.1  # what a choice of one counts for: it is read, but makes no alternative
+
 T = TypeVar("T")
 Graph = Mapping[str, Iterable[str]]
 
@@ -140,9 +142,9 @@ def fewest_alternatives(grammar: Grammar) -> Iterator[tuple[Rule, float]]:
     first, total = next(iter(grammar.rules)), 0.0
     own, inherited = defaultdict[str, float](float), defaultdict(float, {first: 1.0})
     for name in reversed(postorder(call_graph(grammar), [first])):
-        rule, copies = grammar.rules[name], max(own[name], inherited[name])
+        rule, copies = grammar.rules[name], own[name] + inherited[name]
         for choice in (item for item in rule.items if isinstance(item, Choice)):
-            total += copies * len(choice.options) * (len(choice.options) > 1)
+            total += copies * (len(choice.options) if choice.options[1:] else _READING)
             for option in () if choice.is_list else choice.options:
                 for index, call in enumerate(option, 1):
                     if isinstance(call, Call):

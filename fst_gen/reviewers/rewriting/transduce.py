@@ -53,7 +53,7 @@ def transduced(
     keys = np.insert(spelled.values, spelled.offsets[:-1][spelled.sizes == 0], EPSILON)
     units = Ragged(np.arange(len(keys)) + 1, np.append(0, np.cumsum(sizes)))
     lattice = accepted.lattice.with_runs(Ragged(which, runs.offsets).respelled(units))
-    result, starts = _composed(lattice, np.append(EPSILON, keys), fst)
+    result, starts = _composed(lattice, np.pad(keys, (1, 0)), fst)
 
     pairs, label = number_distinct(np.append(0, result.input_side().label << 32 | result.label))
     pieces = _Pieces(repertoire, alphabets, rows[owners(units.offsets)], keys, units.offsets)

@@ -17,7 +17,6 @@ from fst_gen.text.formats.markup import prose_of_html
 MAX_UNPACKED_BYTES = 100_000_000  # parsed markup takes many times its size in memory
 _MEDIA = r"(?i).*\.(jpe?g|png|gif|webp|tiff?|bmp|emf|wmf|mp[34]|opus|pdf|[ot]tf|woff2?)"
 _OTHER_KINDS = {
-    "xl/workbook.xml": "an Excel workbook. Save the sheet as CSV",
     "ppt/presentation.xml": "a PowerPoint file. Save its outline as text",
     "content.xml": "an OpenDocument file. Save it as .docx, CSV or text",
 }

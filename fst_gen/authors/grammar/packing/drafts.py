@@ -129,7 +129,7 @@ class WholeDrafts(HiddenDrafts):
     def text(self, lattice: Lattice, paths: Paths, who: Ints) -> Documents:
         lines, costs = self._texts(spell(lattice, paths)[0])
         passage = partial(as_passage, lines, self.vocabulary.tokenizer)
-        return self.documents(who, lines=lines, passage=passage, costs=costs, slots={})
+        return self.documents(who, passage, lines=lines, costs=costs, slots={})
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

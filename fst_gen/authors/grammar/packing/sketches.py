@@ -13,7 +13,7 @@ from typing import NamedTuple
 import regex
 
 from fst_gen.authors.grammar.spelling import FILLER, SOFT_SPACE
-from fst_gen.text.stops import _ABBREVIATIONS, TITLES
+from fst_gen.text.stops import ABBREVIATIONS, TITLES
 from fst_gen.text.tokens import CLOSERS, WORD
 
 _MIDDLE = "\0"
@@ -50,7 +50,7 @@ def _like(letters: re.Match[str]) -> str:
     """A word that no reviewer will ask for. A letter or a title stays, since a stop may follow."""
     if len(word := letters[0]) == 1:
         return word if word.isascii() else "Ǯ" if word.isupper() else "ǯ"
-    if word in TITLES or word in _ABBREVIATIONS:
+    if word in TITLES or word in ABBREVIATIONS:
         return word
     first = "9071" if word[0].isdigit() else "qzx" if word[0].islower() else "Qzx"
     return first + ("3559" if word[-1].isdigit() else "xq")
