@@ -18,6 +18,7 @@ import pytest
 from document_oracles import WORDS, interpret, random_items, source_of
 from oracles import assert_follows, copies, fst_sentences, has_run, ngram_sentences, normalised
 from test_openfst import machine
+from toy_scorers import author_of, saying
 
 import fst_gen
 from fst_gen import FstGenError, compose
@@ -281,6 +282,23 @@ def test_reviewers_read_the_rewritten_text(make_author, make_reviewer, seed, tmp
         assert_is(model, expected)
         model.save(tmp_path / "a.model")
         assert fst_gen.load(tmp_path / "a.model").sample(9, seed=2) == model.sample(9, seed=2)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("make_reviewer", [w for w in WEIGHERS if w is not max_copy])
+def test_finite_state_reviewers_of_a_language_model(make_reviewer, seed):
+    """It searches, so it gives only texts that are allowed, but not with their exact odds."""
+    rng = random.Random(f"{make_reviewer.__name__} {seed}")
+    texts = openfst_author(rng).texts
+    case = Case(author_of(saying(texts)), texts)
+    reviewer, weight = make_reviewer(rng, case)
+    if not (allowed := {text for text in texts if weight(text)}):
+        with pytest.raises(FstGenError, match="meets"):
+            compose(case.author, reviewer).sample(1)
+        return
+    drawn = [compose(case.author, reviewer).sample(1, seed=seed)[0] for seed in range(5)]
+    costs = {sentence.text: math.exp(-sentence.cost) for sentence in drawn}
+    assert costs == pytest.approx({text: texts[text] for text in allowed & {*costs}}, rel=1e-3)
 
 
 def lengths_under(probs):

@@ -121,6 +121,22 @@ def test_pickled_weights_and_a_repositorys_code_are_never_loaded(tmp_path):
     torch.save({}, folder / "pytorch_model.bin")
     with pytest.raises(FstGenError, match=r"no \.safetensors weights"):
         fst_gen.load_language_model(folder)
+    index = {"metadata": {}, "weight_map": {"lm_head.weight": "pytorch_model.bin"}}
+    (folder / "model.safetensors.index.json").write_text(json.dumps(index))
+    with pytest.raises(FstGenError, match=r"no \.safetensors weights"):
+        fst_gen.load_language_model(folder)
+
+    config = json.loads((saved(folder) / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {"_attn_implementation": "own"}))
+    assert (
+        fst_gen.load_language_model(folder).scorer.network.model.config._attn_implementation
+        == "sdpa"
+    )
+    (folder / "config.json").write_text(
+        json.dumps(config | {"transformers_weights": "adapter_model.bin"})
+    )
+    with pytest.raises(FstGenError, match=r"no \.safetensors weights"):
+        fst_gen.load_language_model(folder)
 
     folder = saved(tmp_path / "coded")
     (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")

@@ -21,7 +21,7 @@ from fst_gen.authors.neural.thinning import thinned
 from fst_gen.decoding.running_plan import RunningPlan
 from fst_gen.measures.lengths import moments
 from fst_gen.options import Run
-from fst_gen.text.corpus import tokenize
+from fst_gen.text.corpus import Source, tokenize, tokenize_sources
 from fst_gen.text.story import passage_of
 
 DIALOGUE = """Dr. Müller met Mr. Ng at 3.30 in the café. "Oh!" said he. "It is late. Go home."
@@ -161,7 +161,7 @@ def test_constraints_hold_in_each_sentence_across_sub_word_tokens(harbour, revie
 @pytest.mark.parametrize("rate", [40, 200])
 def test_a_rate_is_met(harbour, rate):
     model = compose(harbour, fst_gen.Rate("prepositions", rate))
-    found = {f.name: f.achieved for f in model.review(model.sample(words=600, seed=1))}
+    found = {f.name: f.achieved for f in model.review(model.sample(words=1_000, seed=1))}
     assert found["prepositions"] == pytest.approx(rate, rel=0.15)
 
 
@@ -176,7 +176,8 @@ def test_diversity_is_met(harbour, ratio):
 def test_dialogue_abbreviations_and_markdown_come_out_as_prose(seed):
     author = author_of(trained_on(DIALOGUE * 2, ending=5))
     story = compose(author, fst_gen.MeanLength(7, 3)).sample(12, seed=seed)
-    assert tokenize(str(story)).sentence_lengths.tolist() == story.passage.sentence_lengths.tolist()
+    read = tokenize_sources([Source("it", str(story), keep_headings=True)], "natural").passage
+    assert read.sentence_lengths.tolist() == story.passage.sentence_lengths.tolist()
     assert not re.search(r"[\0-\t\v-\x1f\ufffd]|\*\*|<b>|^[#-]", str(story), re.MULTILINE)
     assert not any(line.endswith(("Dr.", "Mr.", "U.S.")) for line in story.lines)
     assert all(paragraph.count('"') % 2 == 0 for paragraph in str(story).split("\n\n"))

@@ -71,6 +71,16 @@ def trained_on(text, *, ending=0.0):
     return Toy(known, follow, memory=2)
 
 
+def saying(texts):
+    """One of some texts, by its probability, and then no more."""
+    following = defaultdict(Counter)
+    for text, prob in texts.items():
+        for place, piece in enumerate(pieces := [*in_pieces(text), b""]):
+            following[tuple(pieces[:place])][piece] += prob
+    known = sorted({piece for seen in following.values() for piece in seen} - {b""})
+    return Toy(known, lambda before: following.get(tuple(before), {b"": 1}))
+
+
 ANIMALS = {" ant": 3, " bee": 2, " co": 1}
 
 

@@ -236,18 +236,30 @@ def blocks_of(model: Model, run: Run) -> Iterator[Text]:
 
 def write_blocks(model: Model, blocks: Iterable[Text], run: Run, file: BinaryIO) -> Tally:
     """Write each block as it comes. Gives target against achieved."""
-    tally, by_sentence = None, continues_text(model.author)
-    if not by_sentence:
+    tally = None
+    if continues_text(model.author):
+        blocks = _flushed(blocks, None if run.words else model.how_many(run.n), run, file)
+    else:
         blocks = progress(blocks, "writing", "block")
-    elif not file.isatty():  # or the bar would overwrite the text, which shows progress itself
-        blocks = progress(
-            blocks, "writing", "sentence", None if run.words else model.how_many(run.n)
-        )
     for block in blocks:
         file.write(block.formatted(run.format).encode())  # type: ignore[arg-type]
-        if by_sentence:
-            file.flush()
         tally = tally or model.tally()
         tally.add(block.passage)
         del block  # or it would stay in memory while the next is drawn
     return tally or model.tally()
+
+
+def _flushed(sentences: Iterable[Text], n: int | None, run: Run, file: BinaryIO) -> Iterator[Text]:
+    """Each shows as soon as it is written. On a terminal, that is the progress shown."""
+    is_begun = False
+    if not file.isatty():
+        sentences = progress(sentences, "writing", "sentence", n)
+    try:
+        for sentence in sentences:
+            yield sentence
+            file.flush()
+            is_begun = True
+    except (FstGenError, KeyboardInterrupt):
+        file.write(b"\n" * (is_begun and run.format == "text"))  # for a message to follow
+        file.flush()
+        raise

@@ -200,4 +200,5 @@ class LearningChooser(Chooser):
 
 def bounded(weights: Floats, whitening: Floats) -> Floats:
     """θ, with no more weight in any direction than half of what steering may add."""
-    return whitening @ np.linalg.solve(whitening, weights).clip(-_MAX_STEER / 2, _MAX_STEER / 2)
+    whitened = np.linalg.solve(whitening, weights)
+    return np.asarray(whitening @ whitened.clip(-_MAX_STEER / 2, _MAX_STEER / 2))

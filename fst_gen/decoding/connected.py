@@ -3,7 +3,6 @@
 import logging
 import string
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +17,7 @@ from fst_gen.decoding.diagnose import leaves_nothing, why_impossible
 from fst_gen.decoding.judging import PrefixJudge
 from fst_gen.decoding.panel import Panel
 from fst_gen.decoding.pipeline import Pipeline
-from fst_gen.decoding.running_plan import RunningPlan
+from fst_gen.decoding.running_plan import NoPlan, RunningPlan
 from fst_gen.decoding.sampling import Sampler
 from fst_gen.errors import FstGenError
 from fst_gen.machine.counter import LengthCounter
@@ -50,6 +49,7 @@ class ConnectedPipeline(Pipeline):
         super().__init__(author, panel, {})
         self._hints = Hints.join(reviewer.hints() for reviewer in panel.reviewers)
         self._acceptors = self.lengths.to_compose(panel.finite_state)
+        self._refuse_contradictions()
 
     @cached_property
     def _own_text(self) -> Passage:
@@ -60,30 +60,24 @@ class ConnectedPipeline(Pipeline):
     @cached_property
     def specimen(self) -> Composition:
         """Stands for the author's lengths, as a gamma distribution with their mean and variance."""
-        self._refuse_contradictions()
         norm, allowed = self.panel.length_norm, self.lengths.allowed
         if norm:
             needs_own = self.panel.lam > 0 or self.panel.blend == "product" or not norm.has_shape
         else:
             needs_own = int((allowed == 0).sum()) > 1 or len(allowed) == 1
-        own = self._own_text.sentence_lengths if needs_own and self._is_planned else _USUAL_LENGTHS
+        own = self._own_text.sentence_lengths if needs_own else _USUAL_LENGTHS
         own = own if len(own) > len(_USUAL_LENGTHS) else np.append(own, _USUAL_LENGTHS)
         lengths = np.arange(max(_LONGEST, len(allowed), norm.longest if norm else 0) + 1)
         scale = max(own.var() / own.mean(), 1)
         log_own = max(own.mean() / scale - 1, 0.01) * ln(lengths) - lengths / scale
         log_own[: self._hints.fewest_words] = -np.inf
         stand_in = of_lengths(self.author.name, log_own)
-        for limit in (rule for rule in self._acceptors if isinstance(rule, LazyConstraint)):
-            # Its words are of a usual size, so this leaves the lengths that have room.
+        limits: list[LazyConstraint] = self.panel.all(LazyConstraint) if len(allowed) == 1 else []
+        for limit in limits:
+            # The stand-in's words are of a usual size, so this leaves the lengths that have room.
             if limit.squeezes and (squeezed := limit.review(stand_in)).lattice.has_path[0]:
                 stand_in = squeezed
         return Composition(stand_in, is_pushed=False)
-
-    @property
-    def _is_planned(self) -> bool:
-        """If not, sentences end where the author likes."""
-        has_norm = self.panel.length_norm or self.panel.feature_reviewers
-        return bool(has_norm or self._hints.required or len(self.lengths.allowed) > 1)
 
     @cached_property
     def calibration(self) -> Calibration | None:
@@ -109,17 +103,13 @@ class ConnectedPipeline(Pipeline):
     def _write(self, seed: int, n: int = 0, words: int = 0) -> Iterator[Text]:
         """One sentence at a time, as it is chosen."""
         rng, fit = np.random.default_rng([seed, 1]), self.calibration
-        probs = self.lengths.with_lengths(self._weighed_specimen).probs
-        plan = RunningPlan(probs, self.lengths.allowed, rng, n, words)
-        chooser = LearningChooser(fit, rng) if fit else None
-        judge = PrefixJudge(self.author.name, self._acceptors, chooser, self._hints.required)
+        plan, chooser = self._plan(n, words, rng), LearningChooser(fit, rng) if fit else None
+        judge = None
+        if self._acceptors or chooser:
+            judge = PrefixJudge(self.author.name, self._acceptors, chooser, self._hints.required)
         manuscript, column, done = self.author.begin(self._hints, rng), 0, 0
         while not plan.is_done:
-            brief = Brief(np.zeros(_LONGEST), None, None, plan.is_last)
-            if self._is_planned or words:
-                brief = replace(brief, length_costs=plan.costs(), aim=plan.aim())
-            if self._acceptors or chooser:
-                brief = replace(brief, judge=judge)
+            brief = Brief(plan.costs(), plan.aim(), judge, plan.is_last)
             offers = (self._under_reviewers(offer, brief) for offer in manuscript.offers(brief))
             if (composition := next(filter(None, offers), None)) is None:
                 raise self._none_found(done)
@@ -128,6 +118,13 @@ class ConnectedPipeline(Pipeline):
             gap = manuscript.write(text.lines[0])
             yield (part := Story(text.passage, text.costs, [gap], column, not plan.is_done))
             column, done = part.wrapped(column)[1], done + 1
+
+    def _plan(self, n: int, words: int, rng: np.random.Generator) -> RunningPlan | NoPlan:
+        has_norm, allowed = self.panel.length_norm or self.calibration, self.lengths.allowed
+        if not (words or has_norm or self._hints.required or len(allowed) > 1):
+            return NoPlan(n, _LONGEST)
+        probs = self.lengths.with_lengths(self._weighed_specimen).probs
+        return RunningPlan(probs, allowed, rng, n, words)
 
     def _under_reviewers(self, offer: Repertoire, brief: Brief) -> Composition | None:
         counter = LengthCounter(offer.vocabulary.steps, np.append(brief.length_costs, np.inf))

@@ -5,10 +5,11 @@ from collections import deque
 import numpy as np
 
 from fst_gen.arrays import Floats, Ints
-from fst_gen.decoding.plan import plan_total, typical_lengths
+from fst_gen.decoding.plan import plan_lengths, plan_total, typical_lengths
 from fst_gen.measures.lengths import moments, padded
 
 _AT_ONCE = 1_000  # sentences that are planned together
+_FEW = 3  # sentences, which are left to chance, so that many such texts together meet the norm
 _CHANCES = 3  # that a planned length has, before one that is near it must do
 _OFF_PLAN_COST = 1.0
 
@@ -58,6 +59,8 @@ class RunningPlan:
     def _next_lengths(self) -> Ints:
         if not self._counts_words:
             count = min(self._sentences_left, _AT_ONCE)
+            if count <= _FEW:
+                return plan_lengths(self._probs, count, self._rng)
             return self._rng.permutation(typical_lengths(self._probs, count))
         self._owed, words = 0, min(self._words_left, int(_AT_ONCE * self._mean))
         lengths = plan_total(self._probs, words, self._rng)
@@ -93,3 +96,27 @@ class RunningPlan:
             self._planned.insert(int(self._rng.integers(1, 5)), (planned, chances - 1))
         else:
             self._owed += planned - length
+
+
+class NoPlan:
+    """So many sentences, which end where the author likes."""
+
+    def __init__(self, n: int, longest: int) -> None:
+        self._left, self._longest = n, longest
+
+    @property
+    def is_done(self) -> bool:
+        return not self._left
+
+    @property
+    def is_last(self) -> bool:
+        return self._left == 1
+
+    def aim(self) -> None:
+        return None
+
+    def costs(self) -> Floats:
+        return np.zeros(self._longest + 1)
+
+    def strike(self, length: int) -> None:
+        self._left -= 1

@@ -57,12 +57,13 @@ class Guide:
             is_quoting = before.endswith(_BEFORE_A_WORD) and not (
                 before.endswith('"') and before[-2:-1].strip()
             )
-            text = phrase if line.words else phrase[0].upper() + phrase[1:]
-            # A mark, or a word of a script that has no spaces, may stand right after a word.
-            if not before or is_quoting or WORD.findall(f"a{text}")[0] == "a":
-                yield self._encode(text)
-            if not is_quoting:
-                yield self._encode(" " + text)
+            capital = phrase if line.words else phrase[0].upper() + phrase[1:]
+            for text in dict.fromkeys([capital, phrase]):
+                # A mark, or a word of a script that has no spaces, may stand right after a word.
+                if not before or is_quoting or WORD.findall(f"a{text}")[0] == "a":
+                    yield self._encode(text)
+                if not is_quoting:
+                    yield self._encode(" " + text)
 
     def _encode(self, text: str) -> Tokens:
         if text not in self._encoded:

@@ -5,7 +5,6 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from fst_gen.arrays import Bools, Floats, Ints
 from fst_gen.authors.neural.caches import CopiedCaches, TreeCache
 from fst_gen.authors.neural.scorer import Tokens
 from fst_gen.authors.neural.spelling import encoded, pieces_of
+from fst_gen.authors.neural.vetting import require_causal, require_safetensors, why_not_loaded
 from fst_gen.errors import FstGenError, import_extra
 from fst_gen.progress import show_progress
 
@@ -30,7 +30,10 @@ class Network:
         self._library: Any = import_extra("transformers", extra="lm", needed_for="A language model")
         with self._loading(source):
             config = self._library.AutoConfig.from_pretrained(source, **_SAFE)
-            _require_causal(config, source)
+            require_causal(config, source)
+            require_safetensors(config, source, self._library.utils.cached_file)
+            # These may name a kernel, which would be fetched from another repository and run.
+            config._attn_implementation = config._experts_implementation = None
             device = self.torch.accelerator.current_accelerator(check_available=True) or "cpu"
             self.model, report = self._library.AutoModelForCausalLM.from_pretrained(
                 source,
@@ -78,7 +81,7 @@ class Network:
         except (FstGenError, MemoryError):
             raise
         except Exception as error:
-            raise FstGenError(f"hf:{source}: {_why_not_loaded(source, error)}") from error
+            raise FstGenError(f"hf:{source}: {why_not_loaded(source, error)}") from error
         finally:
             logging.set_verbosity(verbosity)
             if had_bars:
@@ -197,30 +200,3 @@ def _prompt_tokens(tokenizer: Any, prompt: str | None) -> Tokens:
     except Exception as error:  # a template may raise anything
         raise FstGenError(f"The model's chat template fails: {error}. Correct it.") from error
     return tuple(tokenizer.encode(text, add_special_tokens=False))
-
-
-def _require_causal(config: Any, source: str) -> None:
-    kinds = getattr(config, "architectures", None) or ["ForCausalLM"]
-    writes = any(k.endswith(("CausalLM", "LMHeadModel", "ConditionalGeneration")) for k in kinds)
-    if config.is_encoder_decoder or not writes:
-        raise FstGenError(
-            f"hf:{source}: it is a {kinds[0]}, which does not continue a text. "
-            "Choose a causal language model."
-        )
-
-
-def _why_not_loaded(source: str, error: Exception) -> str:
-    said = " ".join(str(error).split())
-    if "trust_remote_code" in said:
-        return "it needs its repository's own code, which is never run. Choose another model."
-    if "model.safetensors" in said:
-        return (
-            "it has no .safetensors weights, and other kinds can run code when they are loaded. "
-            "Convert them, or choose another model."
-        )
-    if not Path(source).is_dir():
-        return (
-            "there is no such folder, and no model of that name could be fetched. "
-            f"Check the name and the network. ({said:.200})"
-        )
-    return f"it cannot be loaded. Check that the folder holds a whole model. ({said:.200})"

@@ -23,7 +23,7 @@ _NOT_PROSE = re.compile(
 # What a model does to put off its next word: strings of marks, and endless compounds.
 _STALLING = re.compile(r"[^\w]{7}|\.{4}|\. \.|[.!?] ?\.\.\.|(?:-[^\W\d]+){4}|[A-Za-z]{32}")
 _OPENING = re.compile(r"[\"'“‘„«(¿¡$£€「『（]{0,2}(?:[^\W_]|$)")
-_OPEN_QUOTE = re.compile(r'(?:(?:^|[ (])"|"(?=\w))[^"]*$')  # by its side, as one may be stray
+_BEFORE_OPENING, _BEFORE_CLOSING = re.compile("[ (]"), re.compile("[A-Za-z0-9.,!?]")
 _PAIRS = dict(zip("([“«「『", ")]”»」』", strict=True))
 _MOST_BLANKS = 3  # characters between two sentences
 
@@ -58,7 +58,7 @@ class Page:
             return None
         if _NOT_PROSE.search(text) or clean(text) != text or not _OPENING.match(text):
             return None
-        if _STALLING.search(text):
+        if _STALLING.search(text) or not self._quotes_take_turns(gap, text):
             return None
         words = tuple(WORD.findall(text))
         if text and len(words) < 2 and not self._may_open(gap, text, words):
@@ -71,13 +71,20 @@ class Page:
             return None
         return Line(text, words, gap, trail, is_closed)
 
+    def _quotes_take_turns(self, gap: str, text: str) -> bool:
+        """None opens a quotation that is open, or closes one that is not."""
+        is_open = "\n" not in gap and self._paragraph.count('"') % 2 == 1
+        for before in f" {text}".split('"')[:-1]:
+            if (_BEFORE_OPENING if is_open else _BEFORE_CLOSING).match(before[-1:]):
+                return False
+            is_open = not is_open
+        return True
+
     def _may_open(self, gap: str, text: str, words: tuple[str, ...]) -> bool:
         last = self._last.text
         if not last:
             return True  # it may be finishing a sentence of the prompt
         if not (gap or last.rstrip(CLOSERS).endswith(tuple(UNSPACED_ENDS))):
-            return False
-        if text[0] == '"' and "\n" not in gap and _OPEN_QUOTE.search(self._paragraph):
             return False
         if not words:
             return True
@@ -98,7 +105,7 @@ class Page:
         """Whether a quotation or a bracket is still open after it."""
         text = self._with(line)
         unclosed = (text.count(opener) > text.count(closer) for opener, closer in _PAIRS.items())
-        return bool(_OPEN_QUOTE.search(text)) or any(unclosed)
+        return text.count('"') % 2 == 1 or any(unclosed)
 
     def write(self, line: Line) -> str:
         """Add a sentence, and give the gap that is printed before it."""
