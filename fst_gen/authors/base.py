@@ -57,6 +57,11 @@ class Author(Storable, ABC):
         return ()
 
     @property
+    def lacks_records(self) -> bool:
+        """Whether it reads fields, and has been given no record yet."""
+        return False
+
+    @property
     def rewrites(self) -> Mapping[str, str]:
         """The rewrite rules that always go with it: the text of each file, by its name."""
         return {}

@@ -4,7 +4,6 @@ Records go through it in blocks. A sentence author is a single block, with a sin
 """
 
 import logging
-import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
@@ -78,7 +77,7 @@ class Pipeline:
 
         A single record reuses the lattice of an earlier one that no reviewer can tell from it.
         """
-        other = Pipeline(self.author.describing(records), self.panel, self._fitted, choosing=self._chooses)
+        other = Pipeline(self.author.describing(records), self.panel, self.fitted, choosing=self._chooses)
         if len(records) == 1 and not self._reads_records:
             kind, retell = other.author.kind_of_record()
             if (known := self._of_kind.get(kind)) is None:
@@ -95,9 +94,8 @@ class Pipeline:
         return other
 
     @cached_property
-    def _fitted(self) -> Mapping[str, Any]:
-        has_norm = self.panel.length_norm or self.panel.feature_reviewers
-        return self.stored() if has_norm else {}
+    def fitted(self) -> Mapping[str, Any]:
+        return self.stored() if self.panel.has_norms else {}
 
     @cached_property
     def _reads_records(self) -> bool:
@@ -213,6 +211,12 @@ class Pipeline:
             for texts in wanted if shard is None else islice(wanted, shard, shard + 1):
                 yield writer.write_batch(texts, seed, next(batches))
 
+    @cached_property
+    def can_draw_ahead(self) -> bool:
+        """Whether one of many texts is as good as a text that is drawn alone."""
+        is_balanced = self.author.writes_documents and self.panel.length_norm
+        return len(self._rows) == 1 and not (is_balanced or self.panel.distinct)
+
     def shards(self, n: int) -> int:
         """Into how many parts `sample` falls that can be drawn apart, with nothing to remember."""
         if len(self._rows) > 1 or self.panel.distinct or self._chooses or self.specimen.lazy:
@@ -254,8 +258,6 @@ class Pipeline:
 
     def count(self) -> int | float:
         """The number of distinct texts that the constraints allow; `math.inf` if endless."""
-        if self.author.is_endless and not self.panel.constraints:
-            return math.inf
         blocks = self._composed(self._rows, self.panel.constraints, own_values=True)
         return sum(each(blocks, partial(exact.count, costs=self.lengths.allowed)))
 

@@ -9,7 +9,7 @@ from fst_gen.errors import FstGenError
 from fst_gen.machine.determinise import determinised
 from fst_gen.options import Settings
 from fst_gen.repertoire import Repertoire
-from fst_gen.repertoire.sight import LETTERS, Sight
+from fst_gen.repertoire.sight import LETTERS
 from fst_gen.reviewers.kinds.base import Reviewer, Rewriter
 
 
@@ -17,13 +17,11 @@ from fst_gen.reviewers.kinds.base import Reviewer, Rewriter
 class Evenly(Rewriter):
     """In place of the author's weights. A branch with few texts is then seldom taken."""
 
+    sight = LETTERS
+
     @classmethod
     def from_option(cls, value: bool, settings: Settings) -> Iterable[Reviewer]:
         return [cls()]
-
-    @property
-    def sight(self) -> Sight:
-        return LETTERS
 
     def rewrite(self, repertoire: Repertoire) -> Repertoire:
         lattice, vocabulary = repertoire.lattice, repertoire.vocabulary

@@ -96,6 +96,10 @@ class GrammarAuthor(Author):
         return self.fields.read
 
     @property
+    def lacks_records(self) -> bool:
+        return self.records is None and bool(self.fields.read)
+
+    @property
     def tokenizer(self) -> Tokenizer:
         return self._tokenizer
 
@@ -134,7 +138,7 @@ class GrammarAuthor(Author):
     # A large grammar has other forms, with the same texts.
 
     def is_small(self) -> bool:
-        if self.records is None and self.fields.read:
+        if self.lacks_records:
             return True  # or at any rate, there is nothing to expand it for yet
         return self._refusal(_SMALL) is None
 

@@ -59,13 +59,15 @@ class Rewrite(Rewriter, Opened):
         return cls.from_stored(name="the FST", machine=fst, token_type=None)
 
     @classmethod
+    def of_rules(cls, text: str, name: str) -> Reviewer:
+        return cls.from_stored(name=name, machine=text, token_type=None)
+
+    @classmethod
     def from_option(cls, value: Sequence[str], settings: Settings) -> Iterable[Reviewer]:
         return [
             cls(path, settings.token_type)
             if is_machine_file(path)
-            else cls.from_stored(
-                name=path, machine=read_text(path, settings.encoding), token_type=None
-            )
+            else cls.of_rules(read_text(path, settings.encoding), path)
             for path in value
         ]
 
