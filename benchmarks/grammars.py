@@ -25,7 +25,10 @@ STORY = FLAT | {
     "onset": list("bdfklmnprstv"),
     "vowel": list("aeiou"),
     "story": ["#hero# kept #pet.a#. #event# #event# #they.capitalize# never liked #pet.s# again."],
-    "event": ["#things.capitalize# followed #them#.", "[pet:#animal#]#pet.a.capitalize# came.[pet:POP]"],
+    "event": [
+        "#things.capitalize# followed #them#.",
+        "[pet:#animal#]#pet.a.capitalize# came.[pet:POP]",
+    ],
     "things": ["#mood.a# #animal#", "#animal.s#", "#things# and #things#"],
 }
 DIGITS = "\n<d> = " + " | ".join("0123456789")
@@ -48,7 +51,8 @@ def large_grammars():
     listed = "\n<n> = " + " | ".join(sorted(names)[:20_000])
     return {
         "a 16-digit serial": "<a> = Order " + "<d>" * 16 + " (left | is on its way)." + DIGITS,
-        "3 picks of 20,000": "<a> = <n> met <another n> and <another n> [at the old mill]." + listed,
+        "3 picks of 20,000": "<a> = <n> met <another n> and <another n> [at the old mill]."
+        + listed,
     }
 
 

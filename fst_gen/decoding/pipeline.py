@@ -50,8 +50,10 @@ _MOST_ARCS_KEPT = 1_000_000  # in the lattices of single records
 class Pipeline:
     """An author composed with a panel. Work is done when it is first needed, and kept."""
 
-    def __init__(self, author: Author, panel: Panel, stored: Mapping[str, Any], *, choosing: bool = False) -> None:
-        """`choosing` says that weights on the lattice will not be enough to keep the length norm."""
+    def __init__(
+        self, author: Author, panel: Panel, stored: Mapping[str, Any], *, choosing: bool = False
+    ) -> None:
+        """`choosing` says that weights on the lattice will not keep the length norm alone."""
         self.author, self.panel, self._stored = author, panel, stored
         self._chooses = choosing or bool(panel.feature_reviewers)
         self._rows, self._is_small = np.arange(author.rows), author.rows <= _FITTING_ROWS
@@ -77,7 +79,9 @@ class Pipeline:
 
         A single record reuses the lattice of an earlier one that no reviewer can tell from it.
         """
-        other = Pipeline(self.author.describing(records), self.panel, self.fitted, choosing=self._chooses)
+        other = Pipeline(
+            self.author.describing(records), self.panel, self.fitted, choosing=self._chooses
+        )
         if len(records) == 1 and not self._reads_records:
             kind, retell = other.author.kind_of_record()
             if (known := self._of_kind.get(kind)) is None:
