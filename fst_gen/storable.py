@@ -1,8 +1,11 @@
 """The classes that a model file may hold."""
 
+import reprlib
+from dataclasses import fields, is_dataclass
 from importlib import import_module
 from typing import Any, ClassVar, Self
 
+_LONGEST_REPR = 120
 KINDS: dict[str, type] = {}  # by the name that a file knows each by
 
 
@@ -15,6 +18,13 @@ class Storable:
         super().__init_subclass__(**options)
         if cls.__module__.startswith("fst_gen."):
             KINDS[cls.__name__] = cls
+        if cls.__repr__ is Storable.__repr__:  # or `dataclass` would write a long one
+            cls.__repr__ = Storable.__repr__  # type: ignore[method-assign]
+
+    def __repr__(self) -> str:
+        shown = (field.name for field in fields(self) if field.repr) if is_dataclass(self) else ()
+        values = ", ".join(f"{name}={reprlib.repr(getattr(self, name))}" for name in shown)
+        return f"{type(self).__name__}({values if len(values) < _LONGEST_REPR else '...'})"
 
 
 class Opened:

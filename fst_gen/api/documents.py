@@ -1,8 +1,12 @@
 """Making document authors and rankers from files, and checking a grammar."""
 
+import json
 import os
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +15,7 @@ from fst_gen.authors.grammar.author import GrammarAuthor
 from fst_gen.authors.grammar.checks import unused_rules
 from fst_gen.authors.grammar.loading import Files
 from fst_gen.authors.tracery import TraceryAuthor
+from fst_gen.calls import called_like
 from fst_gen.decoding.blocks import in_blocks
 from fst_gen.errors import FstGenError
 from fst_gen.machine.arpa import parse_arpa
@@ -26,11 +31,12 @@ from fst_gen.text.records import TABLE_SUFFIXES, RecordSource, json_objects, rea
 from fst_gen.text.tokens import Tokenizer, check_tokenizer
 
 
+@called_like('compile_grammar("a.grammar", data=records), or with text="<a> = ..."')
 def compile_grammar(
-    path: PathLike | None = None,
+    path: PathLike | Mapping[str, Any] | None = None,
     *,
     text: str | None = None,
-    data: RecordSource | None = None,
+    data: "RecordSource | None" = None,
     tokenizer: Tokenizer = "natural",
     encoding: str | None = None,
 ) -> GrammarAuthor:
@@ -39,9 +45,12 @@ def compile_grammar(
     The grammar is in fst-gen's notation or in Tracery's. `data` is the file of a table or of JSON,
     a data frame, a mapping, or several mappings.
     """
+    if isinstance(path, Mapping):  # Tracery's symbols, as pytracery takes them
+        path, text = None, json.dumps(path, default=str, indent=1)
     return _with_data(_opened(path, text, check_tokenizer(tokenizer), encoding), data, encoding)
 
 
+@called_like('compile_alternatives("options.jsonl")')
 def compile_alternatives(
     path: PathLike | None = None,
     *,
@@ -53,11 +62,12 @@ def compile_alternatives(
     return _opened(path, text, check_tokenizer(tokenizer), encoding, AlternativesAuthor)
 
 
+@called_like('compile_ranker("book.txt"), or with text= or data=')
 def compile_ranker(
     path: PathLike | None = None,
     *,
     text: str | None = None,
-    data: RecordSource | None = None,
+    data: "RecordSource | None" = None,
     order: int = 4,
     tokenizer: Tokenizer = "natural",
     encoding: str | None = None,
@@ -104,11 +114,12 @@ class GrammarReport:
         return "\n".join([*self.warnings, self.summary])
 
 
+@called_like('check_grammar("a.grammar", data=records)')
 def check_grammar(
     path: PathLike | None = None,
     *,
     text: str | None = None,
-    data: RecordSource | None = None,
+    data: "RecordSource | None" = None,
     encoding: str | None = None,
 ) -> GrammarReport:
     """Raises on an error. Warns of unused rules and, given data, of fields that may go unsaid."""
@@ -170,6 +181,8 @@ def _opened(
 ) -> GrammarAuthor:
     """With no records yet. No grammar in our own notation begins with a brace, and Tracery's do."""
     if path is not None and text is None:
+        if re.search(r"> *=|^\s*\{", os.fspath(path)) and not os.path.lexists(path):
+            raise FstGenError(f"{path!r:.40}...: there is no such file. Give a grammar as text=.")
         found = _or_example(path)
         text, name, folder = read_text(found, encoding), os.fspath(path), Path(found).parent
     elif path is None and text is not None:

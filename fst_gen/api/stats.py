@@ -14,6 +14,7 @@ from fst_gen.api.compile import (
     read_sources,
 )
 from fst_gen.api.settings import check_column, input_files, reading_of
+from fst_gen.calls import called_like
 from fst_gen.errors import FstGenError
 from fst_gen.measures.diversity import BIN_SIZE
 from fst_gen.measures.overlap import Copying
@@ -60,6 +61,7 @@ class Comparison(Sequence[Stats]):
         return str(import_module("fst_gen.reports.comparison").notebook_html(self))
 
 
+@called_like('stats("book.txt", model.sample(100), like="twain")')
 def stats(
     *texts: PathLike | Text,
     text: str | Sequence[str] | None = None,

@@ -11,6 +11,7 @@ import numpy as np
 
 from fst_gen import storage
 from fst_gen.arrays import Ints
+from fst_gen.calls import called_like
 from fst_gen.errors import FstGenError
 from fst_gen.machine.lattice import Lattice
 from fst_gen.machine.openfst import from_pynini
@@ -135,6 +136,7 @@ class Author(Storable, ABC):
         """Without what its job does not need, which may be private; but with these fields."""
         return self
 
+    @called_like('author.save("book.author")')
     def save(
         self, path: PathLike, *, keep_source: bool = False, arc_type: str | None = None
     ) -> None:

@@ -1,6 +1,7 @@
 """The page that sets texts beside a norm."""
 
 from fst_gen.api.stats import Comparison
+from fst_gen.calls import called_like
 from fst_gen.measures.phrases import LONGEST_PHRASE
 from fst_gen.reports.page import Section, fragment_html, page_html
 from fst_gen.reports.plots import Line, Plot, histogram_plot
@@ -8,6 +9,7 @@ from fst_gen.reports.tables import columns_of, stats_table
 from fst_gen.text.files import PathLike, refuse_to_overwrite, write_text
 
 
+@called_like('write_report(stats("book.txt"), "report.html")')
 def write_report(comparison: Comparison, path: PathLike) -> None:
     """Write what `stats` measured as one self-contained HTML page. Never replaces an input."""
     refuse_to_overwrite(path, comparison.inputs)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from fst_gen.arrays import Floats
+from fst_gen.calls import called_like
 from fst_gen.errors import FstGenError, did_you_mean
 from fst_gen.reviewers.kinds.features import Context, FeatureReviewer
 from fst_gen.text.output import Sentence
@@ -13,6 +14,7 @@ from fst_gen.text.passage import Passage
 from fst_gen.text.prose import render
 
 
+@called_like('FunctionReviewer(features, {"commas": 0.5})')
 class FunctionReviewer(FeatureReviewer):
     """`features(sentence)` gives numbers by name; `averages` is the wanted mean of each.
 

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from fst_gen.arrays import Bools, Floats, Ints
+from fst_gen.calls import called_like
 from fst_gen.errors import FstGenError
 from fst_gen.measures.diversity import (
     BIN_SIZE,
@@ -35,6 +36,7 @@ _MOST_SELECTED = 10
 _TRAINING_Z, _HELD_OUT_Z = 3.0, 1.65  # how clearly a feature must set the norm apart
 
 
+@called_like("TypeTokenRatio(0.8)")
 @dataclass(frozen=True)
 class TypeTokenRatio(FeatureReviewer):
     """A stated share of distinct words in each bin."""

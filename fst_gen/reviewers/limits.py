@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fst_gen.arrays import Bools, Ints, row_sums
+from fst_gen.calls import called_like
 from fst_gen.errors import FstGenError
 from fst_gen.labels import BOUNDARY
 from fst_gen.machine.acceptor import Acceptor
@@ -28,6 +29,7 @@ _Typed = tuple[int, bool, bool]
 """The characters so far, whether a space may come next, and whether a quote is open."""
 
 
+@called_like("MaxChars(280)")
 @dataclass(frozen=True)
 class MaxChars(LazyConstraint):
     """The printed text has at most this many characters."""
@@ -104,6 +106,7 @@ def _fewest_chars(vocabulary: Vocabulary, lattice: Lattice) -> Ints:
     return row_sums(sizes + (may_space & vocabulary.spacing[labels] & SPACE_BEFORE), offsets)
 
 
+@called_like("MaxCopy(6)")
 @dataclass(frozen=True)
 class MaxCopy(LazyConstraint):
     """No more than this many words in a row stand in a row in one sentence of the source."""

@@ -125,6 +125,9 @@ class Norms(Reviewer):
         else:
             storage.save(self, path, partial(self.to_fst, author), arc_type)
 
+    def __repr__(self) -> str:
+        return f"<Norms of {self.name}>"
+
     def __str__(self) -> str:
         return f"--like {self.name}"
 

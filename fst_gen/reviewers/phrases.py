@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fst_gen.arrays import Floats
+from fst_gen.calls import called_like
 from fst_gen.errors import FstGenError
 from fst_gen.measures.lengths import distance, moments
 from fst_gen.measures.phrases import LONGEST_PHRASE, phrase_histogram, phrase_lengths
@@ -19,6 +20,7 @@ from fst_gen.text.passage import Passage
 _MIN_PHRASES = 20
 
 
+@called_like("PhraseLengths([5, 3, 1])")
 @dataclass(frozen=True)
 class PhraseLengths(FeatureReviewer):
     """`counts` are of phrases of 1, 2, ... words; the sixth takes in all longer ones."""
