@@ -54,7 +54,8 @@ test: $(VENV)/.installed-dev ## Run the tests
 	$(BIN)/python -m pytest -n auto
 
 test-lm: $(VENV)/.installed-dev $(VENV)/.with-lm ## Run the tests that need torch or a real model
-	$(BIN)/python -m pytest -m '' tests/test_huggingface.py
+	$(BIN)/python -m pytest -m '' tests/test_huggingface.py \
+	  tests/test_docs.py::test_examples_with_a_real_model_run
 
 lint: $(VENV)/.installed-dev ## Check style, types and the direction of imports
 	$(BIN)/ruff check

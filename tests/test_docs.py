@@ -13,6 +13,8 @@ from conftest import FLOWING, ROOT, TERSE
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(sh|console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
+NEEDS_A_MODEL = re.compile(r"hf:|load_language_model|fst-gen demo-lm")
+
 
 @pytest.fixture
 def run(tmp_path):
@@ -37,6 +39,8 @@ def test_examples_run_and_print_what_is_shown(page, run):
         pytest.skip("needs OpenFst's programs and Graphviz")
     program = []
     for language, code in BLOCK.findall(page.read_text("utf-8")):
+        if NEEDS_A_MODEL.search(code):
+            continue
         if language == "python":
             program.append(code)
         elif language == "console":
@@ -46,6 +50,18 @@ def test_examples_run_and_print_what_is_shown(page, run):
         elif not code.startswith("make "):  # CI runs those itself, and one of them is this test
             run("bash", "-ec", code)
     run(sys.executable, "-c", "\n".join(program))
+
+
+@pytest.mark.real_model
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_with_a_real_model_run(page, run):
+    """What it writes depends on the processor, so it is not compared with what is shown."""
+    for language, code in BLOCK.findall(page.read_text("utf-8")):
+        if NEEDS_A_MODEL.search(code):
+            if language == "console":
+                code = "\n".join(re.findall(r"^\$ ((?:.*\\\n)*.*)", code, re.MULTILINE))
+            shell = (sys.executable, "-c") if language == "python" else ("bash", "-ec")
+            assert run(*shell, code).strip()
 
 
 def test_ci_runs_the_readmes_make_commands():

@@ -11,6 +11,7 @@ from conftest import TERSE
 import fst_gen
 from fst_gen import FstGenError, compose
 from fst_gen.authors.neural.caches import CopiedCaches, TreeCache
+from fst_gen.authors.neural.huggingface import GO_ON
 
 REASON = "needs the 'lm' extra, which `make test-lm` installs"
 torch = pytest.importorskip("torch", reason=REASON)
@@ -105,6 +106,15 @@ def test_the_chat_template_is_applied_if_there_is_one(tmp_path):
         assert author.reader.spell(author.scorer.prompt).decode() == seen
     with pytest.raises(FstGenError, match="Shorten it"):
         fst_gen.load_language_model(tmp_path / "plain", prompt="word " * 60)
+
+
+def test_a_chat_model_that_has_ended_its_answer_gets_another_turn(tmp_path):
+    template = "{% for m in messages %}{{ m.role[0] }}: {{ m.content }} {% endfor %}a:"
+    scorer = fst_gen.load_language_model(saved(tmp_path, "bloom", template=template)).scorer
+    said, turn = tuple(scorer.encode(" No.")), tuple(scorer.encode(f" u: {GO_ON} a:"))
+    assert scorer.score((*said, 0), [()]) == pytest.approx(
+        scorer.score(said + turn, [()]), abs=1e-3
+    )
 
 
 def test_a_model_from_a_folder_keeps_the_constraints_and_repeats_with_its_seed(tmp_path):

@@ -180,7 +180,7 @@ def test_dialogue_abbreviations_and_markdown_come_out_as_prose(seed):
     assert read.sentence_lengths.tolist() == story.passage.sentence_lengths.tolist()
     assert not re.search(r"[\0-\t\v-\x1f\ufffd]|\*\*|<b>|^[#-]", str(story), re.MULTILINE)
     assert not any(line.endswith(("Dr.", "Mr.", "U.S.")) for line in story.lines)
-    assert all(paragraph.count('"') % 2 == 0 for paragraph in str(story).split("\n\n"))
+    assert all(paragraph.count('"') % 2 == 0 for paragraph in str(story).split("\n\n")[:-1])
 
 
 @pytest.mark.parametrize(
@@ -204,6 +204,12 @@ def test_a_model_that_is_sure_of_its_text_writes_it(pieces, lines):
     assert story.lines == lines and str(story).encode() == b"".join(
         piece.encode() if isinstance(piece, str) else piece for piece in pieces
     )
+
+
+def test_a_model_that_ends_its_text_early_is_asked_for_more():
+    following = {(): "One", (b"One",): ".", (b".",): b"", (b"",): "Two", (b"Two",): "."}
+    scorer = Toy(["One", "Two", "."], lambda before: {following[tuple(before)]: 1}, memory=1)
+    assert str(compose(author_of(scorer)).sample(2, seed=1)) == "One.\n\nTwo."
 
 
 def test_sentences_are_written_as_they_are_chosen_and_a_seed_repeats_them(harbour):

@@ -28,8 +28,8 @@ EFFORTS = (
     Effort(width=16, choices=200, range=12, least_end=0.005),
     Effort(width=32, choices=1_000, range=math.inf, least_end=0, is_tidy=False),
 )
-_SHORT = 7  # words; such a sentence is hard to find, as is a phrase's place: the width doubles
-_EARLY_END = 3.0  # the cost of rounding the text off, and so leaving the model nothing to say
+_SHORT = 4  # words; such a sentence is hard to find, as is a phrase's place: the width doubles
+_WISH_TO_END = 0.1  # past this chance of ending its text, a model that is held on starts to ramble
 _WORTH_WAITING_FOR = 4.0  # how much more log weight unfinished sentences must have than the exits
 _NOT_WORTH_A_STEP = 0.5  # a gain in the cost of a length
 _SAMPLE_TEXTS, _SAMPLE_SENTENCES, _SAMPLE_TOKENS = 12, 6, 240  # for `own_sentences`
@@ -120,6 +120,11 @@ class _Manuscript(Manuscript):
         """Line breaks are drawn first. In the tree they would lag, and so seldom be chosen."""
         desk, reader, log_probs = self._desk, self._desk.reader, self._following
         assert log_probs is not None
+        endings = np.where(reader.ends_text, np.exp(log_probs), 0)
+        if desk.written and endings.sum() > _WISH_TO_END and desk.page.may_part("\n"):
+            desk.written += (int(endings.argmax()),)
+            desk.page.end_paragraph()
+            log_probs = reader.log_probs(desk.written, [()])[0]
         root = Branch((), desk.page.read(b"") or Line(), desk.guide.owed(Line()))
         while True:
             token = _drawn(np.where(reader.ends_text, -1e4, log_probs), desk.rng)
@@ -147,8 +152,7 @@ def _nearest_first(steps: Iterator[Step], brief: Brief) -> Iterator[list[Branch]
     costs, exits = brief.length_costs, defaultdict(list)
     for found, going in chain(steps, [([], [])]):
         for branch in found:
-            is_early = branch.concludes and not brief.is_last
-            exits[costs[len(branch.line.words)] + _EARLY_END * is_early].append(branch)
+            exits[costs[len(branch.line.words)]].append(branch)
         words = sorted(len(branch.line.words) for branch in going) or [len(costs)]
         to_come = costs[words[len(words) // 3] :].min(initial=np.inf)
         while exits and (best := min(exits)) <= to_come + _NOT_WORTH_A_STEP:

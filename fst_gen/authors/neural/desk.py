@@ -46,4 +46,3 @@ class Branch:
     promise: float = 0.0  # from the look-ahead
     verdict: float = 0.0  # the reviewers' cost so far
     following: Floats | None = None  # at an exit: the log probabilities of the next token
-    concludes: bool = False  # at an exit: whether the model would rather end the text

@@ -6,26 +6,29 @@ from fst_gen.authors.neural.scorer import Tokens
 
 # The length of a run of tokens, and its cost for each time that it has stood before. Higher
 # costs give a more varied text, and a less probable one.
-_IN_TEXT, _IN_TEXT_COST, _MOST_IN_TEXT = 6, 2.0, 3
-_IN_SENTENCE = {2: 0.5, 3: 2.0}
+_IN_TEXT, _IN_SENTENCE = {3: 0.4, 4: 0.3, 6: 1.5}, {2: 0.5, 3: 2.0}
+_RECENT, _MOST_TIMES = 768, 4  # the tokens of the text that count; and the most times that do
 
 
 class Echoes:
     def __init__(self) -> None:
         self._recent: Tokens = ()
-        self._followers: dict[Tokens, Counter[int]] = defaultdict(Counter)
+        self._followers: dict[Tokens, Counter[int]] = {}
 
     def write(self, sentence: Tokens) -> None:
-        for token in sentence:
-            self._followers[self._recent][token] += 1
-            self._recent = (*self._recent, token)[1 - _IN_TEXT :]
+        self._recent = recent = (self._recent + sentence)[-_RECENT:]
+        self._followers = defaultdict(Counter)
+        for size in _IN_TEXT:
+            for place in range(size - 1, len(recent)):
+                self._followers[recent[place + 1 - size : place]][recent[place]] += 1
 
     def costs(self, sentence: Tokens) -> dict[int, float]:
         """Of the tokens that would make an echo, after this much of the next sentence."""
         costs: dict[int, float] = defaultdict(float)
-        run = (self._recent + sentence)[1 - _IN_TEXT :]
-        for token, times in self._followers.get(run, {}).items():
-            costs[token] += _IN_TEXT_COST * min(times, _MOST_IN_TEXT)
+        text = self._recent[-max(_IN_TEXT) :] + sentence
+        for size, cost in _IN_TEXT.items():
+            for token, times in self._followers.get(text[1 - size :], {}).items():
+                costs[token] += cost * min(times, _MOST_TIMES)
         for place in range(1, len(sentence)):
             for size, cost in _IN_SENTENCE.items():
                 if sentence[max(place + 1 - size, 0) : place] == sentence[1 - size :]:

@@ -5,6 +5,7 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain, cycle
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,9 @@ from fst_gen.errors import FstGenError, import_extra
 from fst_gen.progress import show_progress
 
 DEFAULT_REQUEST = "Write a story."  # a chat model says nothing unless it is asked
+GO_ON = "Continue with what comes next."  # what it is asked when it stops too soon
 MEMORY = 1_024  # tokens of its own text that the model sees; more cost time at every step
-_SAFE = {"trust_remote_code": False}
+_SAFE, _BARE = {"trust_remote_code": False}, {"add_special_tokens": False}
 
 
 class Network:
@@ -157,6 +159,7 @@ class HuggingFaceScorer:
         trial = tuple(self.encode(" It was a dark and stormy night, and the rain fell.") * 8)[:8]
         if not trial:
             raise FstGenError("The model's tokenizer cannot spell text. Check that it is complete.")
+        self._go_on = _go_on_tokens(tokenizer) or tuple(self.encode("\n\n"))
         self._kind = TreeCache if network.reads_trees(trial) else CopiedCaches
         self._cache = self._kind(network)
 
@@ -170,6 +173,8 @@ class HuggingFaceScorer:
         if not written and list(branches) == [()]:
             # Rounding depends on what is cached, and a seed must not.
             self._cache = self._kind(self.network)
+        runs = ((token,) if self.pieces[token] else self._go_on for token in written)
+        written = tuple(chain.from_iterable(runs))
         # Forgetting means reading the rest again, so it is done half the memory at a time.
         stride = max(self._memory // 2, 1)
         recent = written[max(len(written) // stride - 1, 0) * stride :]
@@ -190,13 +195,21 @@ def _prompt_tokens(tokenizer: Any, prompt: str | None) -> Tokens:
         if not tokens and start is None:
             raise FstGenError("This model has no token to start a text with. Give a --prompt.")
         return tuple(tokens or [start])
+    return tuple(tokenizer.encode(_chat(tokenizer, prompt or DEFAULT_REQUEST), **_BARE))
+
+
+def _go_on_tokens(tokenizer: Any) -> Tokens:
+    """What stands between one answer and the next in a chat; nothing, if there is no template."""
+    answer = "ANSWER"
+    chat = _chat(tokenizer, "Begin.", answer, GO_ON) if tokenizer.chat_template else ""
+    return tuple(tokenizer.encode(chat.partition(answer)[2], **_BARE))
+
+
+def _chat(tokenizer: Any, *turns: str) -> str:
+    roles = cycle(("user", "assistant"))
+    messages = [{"role": role, "content": turn} for role, turn in zip(roles, turns, strict=False)]
     try:
-        text = tokenizer.apply_chat_template(
-            [{"role": "user", "content": prompt or DEFAULT_REQUEST}],
-            add_generation_prompt=True,
-            tokenize=False,
-            enable_thinking=False,
-        )
+        options = {"add_generation_prompt": True, "tokenize": False, "enable_thinking": False}
+        return str(tokenizer.apply_chat_template(messages, **options))
     except Exception as error:  # a template may raise anything
         raise FstGenError(f"The model's chat template fails: {error}. Correct it.") from error
-    return tuple(tokenizer.encode(text, add_special_tokens=False))

@@ -98,6 +98,9 @@ class Page:
         """No paragraph ends inside a quotation."""
         return "\n" not in gap or not self.leaves_open(Line())
 
+    def end_paragraph(self) -> None:
+        self._last = self._last._replace(trail="\n")
+
     def is_new(self, line: Line) -> bool:
         return tuple(map(fold, line.words)) not in self._said
 

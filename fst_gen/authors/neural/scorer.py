@@ -28,7 +28,8 @@ class TokenScorer(Protocol):
     def score(self, written: Tokens, branches: Sequence[Tokens]) -> Floats:
         """Logits [branches, tokens] of what follows the prompt, `written` and each branch.
 
-        `written` only grows within a text. As a rule, a branch is one token longer than one of
+        `written` only grows within a text. Where it holds a token that ends the text, the model
+        wished to stop, and more is wanted. As a rule, a branch is one token longer than one of
         the call before, so a runtime may keep what it has computed.
         """
 

@@ -53,8 +53,7 @@ class Tree:
             going_on = 1 - done
         if branch.end_chance * (chance := float(going_on + done)) <= self._effort.least_end:
             return None
-        log_weight, concludes = branch.log_weight + np.log(chance), bool(done > going_on)
-        return replace(branch, log_weight=log_weight, following=log_probs, concludes=concludes)
+        return replace(branch, log_weight=branch.log_weight + np.log(chance), following=log_probs)
 
     def _thin(self, children: list[Branch]) -> list[Branch]:
         """Keep a few in each bank. Those of a bank have come equally far, and so can compete."""
