@@ -76,7 +76,7 @@ styles: $(VENV)/.installed-dev ## Measure the built-in styles again: CORPORA=DIR
 
 # --- The paper
 
-CORPORA_URL ?= https://www.gutenberg.org
+CORPORA_URL ?= https://gutenberg.pglaf.org
 PAPER := $(BIN)/python -m fst_gen.cli.paper
 .PHONY: corpora paper plot
 unexport CORPORA_URL

@@ -11,6 +11,7 @@ SECTIONS = (
     "reviewers",
     "constraints",
     "documents",
+    "grammars",
     "machines",
     "commands",
     "scale",

@@ -22,6 +22,7 @@ from .reports.comparison import write_report
 from .reviewers.constraints import Ban, Contains, Distinct, EndsWith, OnlyWords, StartsWith
 from .reviewers.custom import FunctionReviewer
 from .reviewers.diversity import TypeTokenRatio
+from .reviewers.evenly import Evenly
 from .reviewers.imported import FstReviewer
 from .reviewers.kinds.base import FiniteStateReviewer, Reviewer
 from .reviewers.kinds.features import FeatureReviewer, Finding
@@ -42,6 +43,7 @@ __all__ = [
     "Contains",
     "Distinct",
     "EndsWith",
+    "Evenly",
     "FeatureReviewer",
     "Finding",
     "FiniteStateReviewer",

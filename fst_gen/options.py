@@ -118,7 +118,12 @@ class Settings:
         MACHINES, "NAME", "What their labels are, if in doubt: byte, utf8 or author."
     )
 
-    data: str | None = _option(DOCUMENTS, "FILE", "Records for a grammar: CSV, TSV, JSON or JSONL.")
+    data: str | None = _option(
+        DOCUMENTS, "FILE", "Records for a grammar: CSV, TSV, JSON, JSONL, .xlsx, .ods or Parquet."
+    )
+    even: bool = _option(
+        DOCUMENTS, "", "Give each distinct text the same chance, in place of the weights.", False
+    )
     rank_with: str | None = _option(
         DOCUMENTS, "X", "Rank wordings by a text, a table with a text column, or a back-off model."
     )
@@ -138,6 +143,7 @@ def names_language_model(author: object) -> bool:
 # The class, within `reviewers`, whose `from_option` takes each option's value.
 REVIEWER_OF = {
     "rewrite": "rewriting.rewrite.Rewrite",
+    "even": "evenly.Evenly",
     "reviewer": "imported.FstReviewer",
     "mean_length": "length.MeanLength",
     "ttr": "diversity.TypeTokenRatio",
@@ -178,6 +184,7 @@ class Run:
         "sample; best, the most probable texts that meet a length norm; or shortest paths.",
         "sample",
     )
+    all: bool = _option(OUTPUT, "", "List every distinct text, record by record.", False)
     format: str = _option(OUTPUT, "text|lines|jsonl", "Prose, one text a line, or JSON.", "text")
 
 

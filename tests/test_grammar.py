@@ -307,5 +307,5 @@ def test_data_for_what_is_no_grammar(tmp_path):
     settings = Settings(data=str(GRAMMARS / "weather.csv"))
     with pytest.raises(FstGenError, match="--data needs a grammar"):
         open_author(tmp_path / "prose.txt", settings)
-    with pytest.raises(FstGenError, match=r"keeps its own records.*give the grammar"):
-        open_author(GRAMMARS.parent / "tests/stored/v1-grammar.model", settings)
+    with pytest.raises(FstGenError, match="--data needs a grammar"):
+        open_author(GRAMMARS / "announcement.jsonl", settings)

@@ -9,6 +9,7 @@ from typing import Any
 from fst_gen.api.model import Model
 from fst_gen.authors.base import Author, SentenceAuthor
 from fst_gen.authors.ngram import train_ngram
+from fst_gen.calls import called_like
 from fst_gen.errors import FstGenError, did_you_mean
 from fst_gen.measures.diversity import BIN_SIZE
 from fst_gen.measures.lengths import LengthModel
@@ -23,6 +24,7 @@ from fst_gen.text.tokens import Tokenizer
 Paths = PathLike | Iterable[PathLike]
 
 
+@called_like('compile_author("book.txt"), or compile_author(text="Some prose.")')
 def compile_author(
     *paths: Paths,
     text: str | Sequence[str] | None = None,
@@ -41,6 +43,7 @@ def compile_author(
     return train_ngram(sources, order=order, tokenizer=tokenizer, weights=weights)
 
 
+@called_like('compile_reviewer("book.txt"), or compile_reviewer(text="Some prose.")')
 def compile_reviewer(
     *paths: Paths,
     text: str | Sequence[str] | None = None,
@@ -66,6 +69,7 @@ def compile_reviewer(
     )
 
 
+@called_like('load("book.model")')
 def load(path: PathLike) -> Any:
     """The Model, Author or Norms that a file holds. An OpenFst or ARPA file gives an author."""
     if (stored := open_stored(path)) is not None:

@@ -4,11 +4,13 @@ import os
 
 from fst_gen.authors.neural.author import TEMPERATURE, LanguageModel, checked_temperature
 from fst_gen.authors.neural.huggingface import MEMORY, HuggingFaceScorer, Network
+from fst_gen.calls import called_like
 from fst_gen.errors import FstGenError
 from fst_gen.options import LANGUAGE_MODEL
 from fst_gen.text.files import PathLike
 
 
+@called_like('load_language_model("NAME", prompt="Write a story.")')
 def load_language_model(
     name: PathLike,
     *,

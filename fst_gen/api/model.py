@@ -1,14 +1,18 @@
 """Composing an author with reviewers, and drawing text from the result."""
 
-import copy
+import math
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
-from typing import TYPE_CHECKING, Any, TypeGuard
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeGuard
 
 import fst_gen  # for what is imported only on first use
 from fst_gen import storage
+from fst_gen.api.reserve import Reserve
 from fst_gen.authors.base import Author
+from fst_gen.calls import called_like
+from fst_gen.decoding.forms import for_listing, for_sampling
 from fst_gen.decoding.panel import Panel
 from fst_gen.decoding.pipeline import Pipeline
 from fst_gen.decoding.tally import Tally
@@ -26,6 +30,7 @@ if TYPE_CHECKING:
     import pynini
 
     from fst_gen.authors.continuing import ContinuingAuthor
+    from fst_gen.text.records import Records, RecordSource
 
 MAX_TEXTS = 10**12
 MAX_BEST = 1_000_000
@@ -42,26 +47,90 @@ class Model(Storable):
         if continues_text(author):
             from fst_gen.decoding.connected import ConnectedPipeline
 
-            self.pipeline: Pipeline = ConnectedPipeline(author, panel)
+            self._plain: Pipeline = ConnectedPipeline(author, panel)
         else:
-            self.pipeline = Pipeline(author, panel, stored or {})
+            self._plain = Pipeline(author, panel, stored or {})
+        self._reserve = Reserve() if self._plain.can_draw_ahead else None
+
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        """The one that texts are sampled from."""
+        return for_sampling(self._plain)
+
+    @cached_property
+    def _listing(self) -> Pipeline:
+        return for_listing(self._plain)
 
     def sample(
-        self, n: int | None = None, *, words: int | None = None, seed: int | None = None
+        self,
+        n: int | None = None,
+        *,
+        words: int | None = None,
+        seed: int | None = None,
+        data: "RecordSource | None" = None,
     ) -> Text:
-        """n sentences, or n texts for each record, or a text of so many `words`."""
-        return _joined(self.stream(n, words=words, seed=seed))
+        """n sentences, or n texts for each record, or a text of so many `words`.
+
+        `data` gives a grammar other records, under the norms as they were fitted on its own.
+        """
+        is_one = type(n) is int and n == 1 if n is not None else self.author.writes_documents
+        if self._reserve and is_one and words is seed is data is None:
+            return self._reserve.next(self._freshly)
+        return _joined(self.stream(n, words=words, seed=seed, data=data))
+
+    def _freshly(self, n: int) -> Text:
+        return _joined(self.stream(n))
 
     def stream(
-        self, n: int | None = None, *, words: int | None = None, seed: int | None = None
+        self,
+        n: int | None = None,
+        *,
+        words: int | None = None,
+        seed: int | None = None,
+        data: "RecordSource | None" = None,
     ) -> Iterator[Text]:
         """The same text as `sample`, in blocks, so that memory stays flat."""
         seed = new_seed() if seed is None else _whole("--seed", seed, 0, 2**128)
+        pipeline = self.pipeline if data is None else self._describing(data)
         if words is None:
-            return self.pipeline.sample(self.how_many(n), seed)
+            return pipeline.sample(self.how_many(n), seed)
         if n is not None:
             raise FstGenError("-n and --words both say how much to write. Give one of them.")
-        return self.pipeline.sample_words(_whole("--words", words, 1, MAX_TEXTS), seed)
+        return pipeline.sample_words(_whole("--words", words, 1, MAX_TEXTS), seed)
+
+    def describing(self, data: "RecordSource", *, encoding: str | None = None) -> "Model":
+        """This model for other records, with its norms as they were fitted on its own."""
+        records = self._records(data, encoding)
+        fitted = {} if self.author.lacks_records else self.pipeline.fitted
+        return Model(self.author.describing(records), self.panel, fitted)
+
+    def _describing(self, data: "RecordSource") -> Pipeline:
+        records = self._records(data)
+        if not self.author.lacks_records:
+            return self.pipeline.describing(records)
+        if "_first_described" not in vars(self):  # on which the form of the author is chosen
+            self._first_described = Model(self.author.describing(records), self.panel).pipeline
+        return self._first_described.describing(records)
+
+    def _records(self, data: "RecordSource", encoding: str | None = None) -> "Records":
+        from fst_gen.text.records import read_records
+
+        if self.author.lacks_records and self.panel.has_norms:
+            raise FstGenError(
+                f"{self.author.name} was composed with no records, so its norms have not been "
+                "fitted. Give it some typical ones: compile_grammar(..., data=records)."
+            )
+        return read_records(data, expected=self.author.fields_read, encoding=encoding)
+
+    def all(self) -> Text:
+        """Every distinct text that the constraints allow, record by record."""
+        return _joined(self.stream_all())
+
+    def stream_all(self) -> Iterator[Text]:
+        """The same texts as `all`, in blocks."""
+        if self.author.is_endless:
+            raise FstGenError(f"{self.author.name} has endlessly many texts. Sample them instead.")
+        return self._listing.all()
 
     def best(self, n: int = 1) -> Text:
         """The n most probable distinct texts, best first; under a length norm, that meet it."""
@@ -74,19 +143,22 @@ class Model(Storable):
     def stream_best(self, n: int = 1, *, planned: bool = True) -> Iterator[Text]:
         """The same texts as `best` or, if their lengths are not `planned`, as `shortest`."""
         no_loop = None if self.panel.all(fst_gen.MaxRepeat) else fst_gen.MaxRepeat(LONGEST_ECHO)
-        return self.pipeline.best(_whole("-n", n, 1, MAX_BEST), planned=planned, no_loop=no_loop)
+        return self._listing.best(_whole("-n", n, 1, MAX_BEST), planned=planned, no_loop=no_loop)
 
     def count(self) -> int | float:
         """The exact number of distinct texts that the constraints allow, or `math.inf`."""
-        return self.pipeline.count()
+        if self.author.is_endless and not self.panel.constraints:
+            return math.inf
+        return self._listing.count()
 
     def to_fst(self, *, arc_type: str = "log", push: bool = False) -> "pynini.Fst":
         """The composed machine, built eagerly: an acceptor with total weight 1.
 
         With `push`, each state's weights sum to 1 too, as OpenFst's `randgen` needs.
         """
-        return self.pipeline.to_fst(arc_type, push=push)
+        return self._plain.to_fst(arc_type, push=push)
 
+    @called_like('model.save("book.model")')
     def save(
         self, path: PathLike, *, keep_source: bool = False, arc_type: str | None = None
     ) -> None:
@@ -94,12 +166,14 @@ class Model(Storable):
 
         The file has only the fields that are read, and the source's words only if they are.
         """
-        reviewers, stored = self.panel.reviewers, copy.copy(self)
+        reviewers, stored = self.panel.reviewers, object.__new__(Model)
         fields = {field for reviewer in reviewers for field in reviewer.record_fields}
         keep_source |= any(reviewer.reads_source for reviewer in reviewers)
-        stored.author = self.author.with_only(fields, source=keep_source)
+        author = self.author.with_only(fields, source=keep_source)
+        vars(stored).update(author=author, panel=self.panel, pipeline=self.pipeline)
         storage.save(stored, path, partial(self.to_fst, push=True), arc_type)
 
+    @called_like("model.review(model.sample(100))")
     def review(self, text: Text) -> list[Finding]:
         """Each of this model's targets beside what a text achieves."""
         tally = self.tally()
@@ -123,12 +197,31 @@ class Model(Storable):
         return self.author.facts() | panel
 
     def to_stored(self) -> dict[str, Any]:
-        return {"author": self.author, "panel": self.panel, "stored": self.pipeline.stored()}
+        has_work = self.panel.has_norms or not self.author.writes_documents
+        stored = self.pipeline.stored() if has_work else {}
+        return {"author": self.author, "panel": self.panel, "stored": stored}
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        """A grammar's expansion holds functions, so only what was fitted on it is kept."""
+        if not self.author.writes_documents:
+            return super().__reduce_ex__(protocol)
+        fitted = self.pipeline.fitted if "pipeline" in vars(self) else {}
+        return Model, (self.author, self.panel, fitted)
+
+    def _repr_svg_(self) -> str | None:
+        """A notebook shows a small model as a drawing of its machine."""
+        from fst_gen.machine.drawing import MAX_SHOWN_ARCS, to_svg
+
+        with suppress(FstGenError):  # it may be no single machine
+            if self.author.is_small() and self.author.whole().lattice.arcs <= MAX_SHOWN_ARCS:
+                return to_svg(from_pynini(self.to_fst()))
+        return None
 
     def __repr__(self) -> str:
         return f"<Model of {self.author.name} with {self.facts()['reviewers']}>"
 
 
+@called_like("compose(author, reviewer, lam=0.5)")
 def compose(
     author: "Author | Model | pynini.Fst",
     *reviewers: "Reviewer | pynini.Fst",
@@ -141,8 +234,11 @@ def compose(
     `lam` is the author's share against every norm, 0 by default. `match` picks among the norms
     of a compiled reviewer; a norm that is stated beside it takes the place of its own.
     """
-    earlier = author.panel if isinstance(author, Model) else Panel()
+    earlier = author.panel if isinstance(author, Model) else None
     base = author.author if isinstance(author, Model) else _as_author(author)
+    earlier = earlier or Panel(
+        tuple(fst_gen.Rewrite.of_rules(text, name) for name, text in base.rewrites.items())
+    )
     lam = earlier.lam if lam is None else lam
     stated = [_as_reviewer(reviewer) for reviewer in reviewers if not isinstance(reviewer, Norms)]
     matched = []

@@ -1,6 +1,7 @@
 """From options, as a command or a batch file gives them, to a model and its output."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, replace
 from functools import partial
@@ -35,6 +36,8 @@ from fst_gen.text.formats.reading import may_have_columns
 from fst_gen.text.output import Format, Text
 from fst_gen.text.word_lists import read_lexicons
 
+_NAMES_FILES = r"\{\s*from\s|(include|rewrite)\s*:"
+
 
 def build(source: PathLike, settings: Settings) -> Model:
     """The model that an author's file and some options describe."""
@@ -68,24 +71,20 @@ def open_author(source: PathLike, settings: Settings) -> Author | Model:
         raise FstGenError(f"{source} is a reviewer, not an author. Give it to --like.")
     stored = open_stored(source)
     suffix = Path(source).suffix.lower()
-    has_records = isinstance(stored, Model) and getattr(stored.author, "records", None)
-    if settings.data is not None and has_records:
-        raise FstGenError(
-            f"{source} is a composed model, which keeps its own records. "
-            "To use --data, give the grammar instead."
-        )
     if settings.data is not None and (stored is not None or suffix == ".jsonl"):
-        raise FstGenError(f"--data needs a grammar, and {source} is not one. Drop the option.")
+        if not (stored and (stored.author if isinstance(stored, Model) else stored).fields_read):
+            raise FstGenError(f"--data needs a grammar, and {source} is not one. Drop the option.")
+        stored = compose(stored).describing(settings.data, encoding=settings.encoding)
     if stored is None:
         options = _given(tokenizer=settings.tokenizer, encoding=settings.encoding)
         if _holds_alternatives(source, settings):
             stored = fst_gen.compile_alternatives(source, **options)
-        elif suffix == ".grammar" or settings.data is not None:
+        elif _is_grammar(source, settings) or settings.data is not None:
             try:
                 stored = fst_gen.compile_grammar(source, data=settings.data, **options)
             except FstGenError as error:
                 # Only --data made us read the file as a grammar; the fault may also be the data's.
-                if suffix == ".grammar" or not str(error).startswith(f"{source}:"):
+                if _is_grammar(source, settings) or not str(error).startswith(f"{source}:"):
                     raise
                 raise FstGenError(
                     f"{error} --data needs a grammar: if {source} is a plain text, drop the option."
@@ -135,7 +134,7 @@ def author_of(
                 f"{source} is a language model, not a text to learn from, and cannot be compiled. "
                 f"To use it, run: fst-gen generate {source}"
             )
-        if suffix_of(source) == ".grammar" or _holds_alternatives(source, settings):
+        if _is_grammar(source, settings) or _holds_alternatives(source, settings):
             raise FstGenError(
                 f"{source} is an author already, not a text to learn from. "
                 f"To save it as a model, run: fst-gen compose {source} -o FILE"
@@ -178,6 +177,23 @@ def check_column(sources: Sequence[PathLike], settings: Settings) -> None:
         )
 
 
+def _is_grammar(source: PathLike, settings: Settings) -> bool:
+    """Other JSON is read for its prose."""
+    if suffix_of(source) != ".json" or settings.column is not None or not Path(source).is_file():
+        return suffix_of(source) == ".grammar"
+    from fst_gen.authors.tracery import MAX_CHARACTERS, is_tracery
+
+    return is_tracery(peek_text(source, MAX_CHARACTERS))
+
+
+def files_named_by(source: PathLike, settings: Settings) -> list[str]:
+    """The files that a grammar includes, or reads words or rules from."""
+    if suffix_of(source) != ".grammar" or not re.search(_NAMES_FILES, peek_text(source, 4_000_000)):
+        return []
+    grammar = fst_gen.compile_grammar(source, encoding=settings.encoding).grammar
+    return [str(Path(source).parent / name) for name in grammar.files]
+
+
 def _holds_alternatives(source: PathLike, settings: Settings) -> bool:
     """Other JSON Lines are read for their prose."""
     if suffix_of(source) != ".jsonl" or settings.column is not None:
@@ -194,7 +210,7 @@ def input_files(source: PathLike, settings: Settings) -> list[str]:
         source = os.fspath(source).removeprefix(LANGUAGE_MODEL)
         named += map(str, files_below(source) if source and os.path.lexists(source) else ())
     source, *files = (file_and_member(name)[0] for name in [source, *named])
-    return [source, *filter(os.path.lexists, files)]
+    return [source, *filter(os.path.lexists, files), *files_named_by(source, settings)]
 
 
 def _stated(settings: Settings) -> Iterator[Reviewer]:
@@ -225,6 +241,10 @@ def blocks_of(model: Model, run: Run) -> Iterator[Text]:
     """The text that a run asks for."""
     if run.format not in get_args(Format):
         raise FstGenError(f"There is no --format {run.format}. Choose text, lines or jsonl.")
+    if run.all:
+        if (run.n, run.words, run.decode) != (None, None, "sample"):
+            raise FstGenError("--all lists every text. Drop it, or drop -n, --words and --decode.")
+        return model.stream_all()
     if run.decode == "sample":
         return model.stream(run.n, words=run.words, seed=run.seed)
     if run.decode not in ("best", "shortest"):
@@ -242,7 +262,8 @@ def write_blocks(model: Model, blocks: Iterable[Text], run: Run, file: BinaryIO)
     else:
         blocks = progress(blocks, "writing", "block")
     for block in blocks:
-        file.write(block.formatted(run.format).encode())  # type: ignore[arg-type]
+        gap = block.gap if tally and run.format == "text" else ""
+        file.write((gap + block.formatted(run.format)).encode())  # type: ignore[arg-type]
         tally = tally or model.tally()
         tally.add(block.passage)
         del block  # or it would stay in memory while the next is drawn

@@ -14,6 +14,7 @@ from fst_gen.batch.executors import MAX_WORKERS, Workers, cluster_workers, local
 from fst_gen.batch.folder import JobResult, OutputFolder, failure
 from fst_gen.batch.jobs import Job, read_jobs
 from fst_gen.batch.shards import Shard, draw_shards, input_hashes
+from fst_gen.calls import called_like
 from fst_gen.errors import FstGenError
 from fst_gen.text.files import PathLike
 
@@ -31,6 +32,7 @@ class _Task:
     hashes: dict[str, str]
 
 
+@called_like('run_batch("jobs.toml", "out")')
 def run_batch(
     jobs_file: PathLike,
     output: PathLike,

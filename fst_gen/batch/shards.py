@@ -3,6 +3,7 @@
 import hashlib
 import io
 import logging
+import os
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fst_gen.api.model import Model
-from fst_gen.api.settings import blocks_of, build, write_blocks
+from fst_gen.api.settings import blocks_of, build, files_named_by, write_blocks
 from fst_gen.batch.jobs import Job
 from fst_gen.decoding.tally import Tally
 from fst_gen.errors import FstGenError
@@ -56,6 +57,8 @@ def input_hashes(job: Job) -> dict[str, str]:
             if not (is_model or peek(file).startswith(MODEL_MAGIC)):  # these may be large
                 check_size(file, file.stat().st_size)
             hashes[str(name / file.relative_to(path))] = file_hash(file)
+    for named in map(Path, files_named_by(job.author, job.settings)):
+        hashes[os.path.relpath(named, Path(job.author).parent)] = file_hash(named)
     return hashes
 
 

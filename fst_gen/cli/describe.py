@@ -28,8 +28,8 @@ def draw(author: AuthorArgument, settings: Settings, output: OptionalOutput = No
     Example: fst-gen draw tiny.txt -o tiny.dot, and then dot -Tsvg tiny.dot
     """
     from fst_gen.api.settings import build, input_files
+    from fst_gen.machine.drawing import to_dot
     from fst_gen.repertoire.machine_files import is_machine_file, open_machine
-    from fst_gen.reports.graphviz import to_dot
     from fst_gen.text.files import refuse_to_overwrite
 
     refuse_to_overwrite(output, input_files(author, settings))

@@ -29,7 +29,7 @@ def generate(
     from fst_gen.text.files import refuse_to_overwrite
 
     refuse_to_overwrite(output, input_files(author, settings))
-    drawn = run.seed is None and run.decode == "sample"
+    drawn = run.seed is None and run.decode == "sample" and not run.all
     run = replace(run, seed=new_seed()) if drawn else run
     with output_to(output) as file:
         model = build(author, settings)

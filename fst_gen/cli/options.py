@@ -14,7 +14,7 @@ AuthorArgument = Annotated[
     str,
     typer.Argument(
         metavar="AUTHOR",
-        help="A text, a folder, - for standard input, a model, a .grammar, "
+        help="A text, a folder, - for standard input, a model, a .grammar, a Tracery .json, "
         "a .jsonl file of alternatives, an OpenFst, OpenGrm or ARPA file, "
         "or hf:NAME or hf:FOLDER for a language model.",
     ),

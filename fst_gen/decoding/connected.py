@@ -43,6 +43,7 @@ class ConnectedPipeline(Pipeline):
     """Norms are fitted to a sample of the author's text, since its lattice is never whole."""
 
     author: ContinuingAuthor
+    can_draw_ahead = False  # each call is a new text
 
     def __init__(self, author: ContinuingAuthor, panel: Panel) -> None:
         _refuse_what_cannot_apply(author, panel)
@@ -156,6 +157,9 @@ class ConnectedPipeline(Pipeline):
 
     def best(self, n: int, *, planned: bool, no_loop: LazyConstraint | None) -> Iterator[Text]:
         raise self.author.refusal("--decode best and shortest have nothing to rank")
+
+    def all(self) -> Iterator[Text]:
+        raise self.author.refusal("its texts cannot be listed")
 
     def count(self) -> int | float:
         raise self.author.refusal("its texts cannot be counted")

@@ -5,7 +5,6 @@ those that constraints read, which are then kept by drawing again; and last of a
 """
 
 import logging
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 

@@ -56,6 +56,11 @@ class Panel(Storable):
         return self.all(FeatureReviewer)
 
     @property
+    def has_norms(self) -> bool:
+        """Whether anything has to be fitted."""
+        return bool(self.length_norm or self.feature_reviewers)
+
+    @property
     def distinct(self) -> bool:
         return any(reviewer.without_replacement for reviewer in self.reviewers)
 

@@ -10,7 +10,7 @@ from fst_gen.arrays import Floats
 from fst_gen.decoding.choose import Calibration, Trail, all_findings, side_by_side
 from fst_gen.measures.diversity import yule_k
 from fst_gen.measures.lengths import distance, moments, padded, rounded_to_counts
-from fst_gen.reviewers.kinds.features import FeatureReviewer, Finding
+from fst_gen.reviewers.kinds.features import FeatureReviewer, Finding, as_table
 from fst_gen.text.passage import Passage
 
 _DISTANCE = "length distance"
@@ -89,11 +89,12 @@ class Tally:
 
     def __str__(self) -> str:
         # Too few sentences to fill a histogram are far from any, so the distance says nothing.
-        shown = (f for f in self.findings() if f.name != _DISTANCE or (f.target or 0) < 0.1)
-        figures = "; ".join(map(str, shown))
+        shown = [f for f in self.findings() if f.name != _DISTANCE or (f.target or 0) < 0.1]
         words = int(self.lengths @ np.arange(len(self.lengths)))
-        sentences = f"{self.sentences:,} sentence{'s' * (self.sentences != 1)}"
-        return f"{sentences}, {words:,} {self.unit}: {figures}."
+        size = f"{self.sentences:,} sentence{'s' * (self.sentences != 1)}, {words:,} {self.unit}"
+        if sum(f.target is not None and f.name != _DISTANCE for f in shown) > 1:
+            return f"{size}:\n{as_table(shown)}"
+        return f"{size}: {'; '.join(map(str, shown))}."
 
 
 def _judged(finding: Finding, at_best: Finding) -> Finding:

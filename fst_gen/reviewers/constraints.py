@@ -9,6 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from fst_gen.arrays import Bools, Floats, Ints
+from fst_gen.calls import called_like
 from fst_gen.errors import FstGenError, did_you_mean
 from fst_gen.machine.acceptor import AnyAcceptor, ArrayAcceptor
 from fst_gen.measures.matching import FOUND, Matcher, Prefixes
@@ -16,6 +17,7 @@ from fst_gen.measures.word_parts import SpelledAvoider
 from fst_gen.options import Settings
 from fst_gen.repertoire import Repertoire
 from fst_gen.repertoire.hints import Hints
+from fst_gen.repertoire.sight import EVERYTHING, LETTERS, Sight
 from fst_gen.reviewers.kinds.base import FiniteStateReviewer, Reviewer
 from fst_gen.text.tokens import Tokenizer, folded_tokens, is_word
 from fst_gen.text.word_lists import lists_several, names_word_list, read_word_list
@@ -36,10 +38,16 @@ class PhraseConstraint(FiniteStateReviewer):
     at_start: ClassVar[bool] = False
     at_end: ClassVar[bool] = False
     forbids: ClassVar[bool] = False
+    can_wait = True
 
     @abstractmethod
     def listed(self) -> Sequence[str]:
         """The phrases, as they were given."""
+
+    @property
+    def sight(self) -> Sight:
+        has_wildcard = self.forbids and any("*" in phrase for phrase in self.listed())
+        return EVERYTHING if has_wildcard else Sight(phrases=frozenset(self.listed()))
 
     def __post_init__(self) -> None:
         if not all(folded_tokens(phrase, "natural") for phrase in self.listed()):
@@ -56,6 +64,7 @@ class PhraseConstraint(FiniteStateReviewer):
         return Hints(last=phrases) if self.at_end else Hints(anywhere=phrases)
 
 
+@called_like('Contains("red fox"), with one phrase to each')
 @dataclass(frozen=True)
 class Contains(PhraseConstraint):
     """The text has this word or phrase."""
@@ -90,6 +99,7 @@ class EndsWith(Contains):
     option, at_end, growth = "--ends-with", True, 1
 
 
+@called_like('Ban(["tom", "red fox"])')
 @dataclass(frozen=True, init=False)
 class Ban(PhraseConstraint):
     """The text has none of these, even in a compound or before an 's. A * is any letters."""
@@ -126,11 +136,13 @@ class Ban(PhraseConstraint):
         return f"--ban {', '.join(map(repr, self.phrases[:3]))}{', ...' * (len(self.phrases) > 3)}"
 
 
+@called_like('OnlyWords(["the", "cat"])')
 @dataclass(frozen=True, init=False)
 class OnlyWords(FiniteStateReviewer):
     """The text has no word but these. Punctuation is always allowed."""
 
     words: Sequence[str]
+    can_wait = True
 
     def __init__(self, words: str | Iterable[str]) -> None:
         object.__setattr__(self, "words", _listed(words))
@@ -171,7 +183,8 @@ class _LabelFilter(ArrayAcceptor):
 class Distinct(Reviewer):
     """No text is given twice: sampling is without replacement."""
 
-    without_replacement = True
+    without_replacement = can_wait = True
+    sight = LETTERS
 
     @classmethod
     def from_option(cls, value: bool, settings: Settings) -> Iterable[Reviewer]:

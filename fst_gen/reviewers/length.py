@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from fst_gen.arrays import Bools, Floats, Ints
+from fst_gen.calls import called_like
 from fst_gen.errors import FstGenError
 from fst_gen.machine.counter import LengthCounter
 from fst_gen.machine.semiring import TROPICAL
@@ -91,6 +92,7 @@ class LengthHistogram(LengthNorm):
         return f"--like {self.name}"
 
 
+@called_like("MeanLength(12), or MeanLength(12, sd=4)")
 @dataclass(frozen=True)
 class MeanLength(LengthNorm):
     """A mean and perhaps a standard deviation. The shape stays as near the author's as it can."""
@@ -164,6 +166,7 @@ def read(tables: dict[str, Any], name: str) -> list[Reviewer]:
     return [LengthHistogram(counts, table.get("model", "empirical"), name)]
 
 
+@called_like("Length(8), or Length(5, 12)")
 @dataclass(frozen=True)
 class Length(LengthConstraint):
     """Only texts of `shortest` to `longest` words."""

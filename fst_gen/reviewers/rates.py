@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fst_gen.arrays import Floats
+from fst_gen.calls import called_like
 from fst_gen.errors import FstGenError, did_you_mean
 from fst_gen.measures.lexicons import built_in, rate_names, rate_per_thousand
 from fst_gen.measures.matching import occurrences
@@ -21,6 +22,7 @@ from fst_gen.validation import checked
 _MIN_WORDS = 200
 
 
+@called_like('Rate("hedges", 5)')
 @dataclass(frozen=True)
 class Rate(FeatureReviewer):
     """A built-in list by its name, or any `entries`. A rate of 0 means never."""

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fst_gen.arrays import Bools, Ragged, offsets_of, owners
+from fst_gen.calls import called_like
 from fst_gen.errors import FstGenError
 from fst_gen.machine.acceptor import Acceptor
 from fst_gen.measures.copying import run_hashes
@@ -17,6 +18,7 @@ from fst_gen.text.vocabulary import Vocabulary
 Run = tuple[int, ...]
 
 
+@called_like("MaxRepeat(2)")
 @dataclass(frozen=True)
 class MaxRepeat(LazyConstraint):
     """No run of more than this many words stands twice in one text, case and punctuation aside."""

@@ -15,6 +15,7 @@ from fst_gen.machine.openfst import symbol_keys
 from fst_gen.options import Settings
 from fst_gen.repertoire import Repertoire
 from fst_gen.repertoire.hints import Hints
+from fst_gen.repertoire.sight import EVERYTHING, LENGTHS, Sight
 from fst_gen.storable import Storable
 from fst_gen.text.passage import Passage
 from fst_gen.text.vocabulary import Vocabulary
@@ -32,6 +33,12 @@ class Reviewer(Storable, ABC):
 
     without_replacement: ClassVar[bool] = False  # whether it forbids giving a text twice
     reads_source: ClassVar[bool] = False  # the text that the author learnt from
+    can_wait: ClassVar[bool] = False  # whether drawing again keeps it, as it has no weights
+
+    @property
+    def sight(self) -> Sight:
+        """What it must see in a lattice. A large grammar hides the rest."""
+        return EVERYTHING
 
     @abstractmethod
     def __str__(self) -> str:
@@ -124,6 +131,7 @@ class LazyConstraint(FiniteStateReviewer):
     squeezes: ClassVar[bool] = False
     # Whether it has a state for nearly every path, so that even a document is too large for it.
     remembers_all: ClassVar[bool] = False
+    can_wait = True
 
     @abstractmethod
     def acceptor(self, author: Repertoire) -> Acceptor[Any]: ...
@@ -149,6 +157,8 @@ def _always(memory: object, state: int, remaining: int) -> bool:
 
 class LengthConstraint(FiniteStateReviewer):
     """A constraint on a text's length alone, which a table by length keeps with no product."""
+
+    can_wait, sight = True, LENGTHS
 
     @abstractmethod
     def allowed(self) -> Bools:

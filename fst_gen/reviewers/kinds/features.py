@@ -1,12 +1,14 @@
 """Reviewers that are not finite-state, and the findings that every reviewer reports in."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
 
 from fst_gen.arrays import Floats, Ints
+from fst_gen.repertoire.sight import BLIND
 from fst_gen.reviewers.kinds.base import Reviewer
 from fst_gen.text.passage import Passage
 
@@ -46,6 +48,18 @@ class Finding:
         return f"{self.name} {achieved}{target}"
 
 
+def as_table(findings: Sequence[Finding]) -> str:
+    """Target against achieved, a row for each, with the misses marked."""
+    width = max(len(finding.name) for finding in findings)
+    rows = [f"  {'':{width}}  {'target':>8}  {'achieved':>9}"]
+    for finding in findings:
+        target = "" if finding.target is None else _figure(finding.target)
+        achieved = "undefined" if finding.achieved is None else _figure(finding.achieved)
+        miss = "  missed" * finding.missed + ": beyond this author's reach" * finding.out_of_reach
+        rows.append(f"  {finding.name:{width}}  {target:>8}  {achieved:>9}{miss}")
+    return "\n".join(rows)
+
+
 def _figure(value: float) -> str:
     return f"{value:.2f}" if abs(value) >= 1 else f"{value:.3f}" if value else "0"
 
@@ -57,6 +71,7 @@ class FeatureReviewer(Reviewer):
     most_candidates: ClassVar[int] = 128  # for one choice; lower it if counting is slow
     adds_up: ClassVar[bool] = False  # whether a document's counts are the sums of its sentences'
     comes_first: ClassVar[bool] = False  # if so, any target that conflicts with its own gives way
+    sight = BLIND  # it reads finished texts
 
     @abstractmethod
     def targets(self) -> dict[str, float]:

@@ -11,6 +11,7 @@ from fst_gen.errors import FstGenError
 from fst_gen.machine.counter import LengthCounter
 from fst_gen.machine.table import Table
 from fst_gen.measures.lengths import list_lengths
+from fst_gen.repertoire.sight import LENGTHS
 from fst_gen.reviewers.kinds.base import AnyAuthor, Reviewer, anything
 from fst_gen.reviewers.kinds.length_fit import fit_lengths
 
@@ -34,6 +35,7 @@ class LengthNorm(Reviewer):
     """A wanted distribution of sentence lengths, Q(n). The author's own is A(n)."""
 
     has_shape: ClassVar[bool] = False  # whether Q is the same for every author
+    sight = LENGTHS
 
     @property
     def subject(self) -> Hashable:
