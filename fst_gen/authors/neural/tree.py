@@ -18,6 +18,7 @@ from fst_gen.authors.neural.desk import Branch, Desk, Effort
 from fst_gen.authors.neural.thinning import thinned
 
 _NEAR = 3.0  # the cost of a length within which several ways to end are worth keeping
+_FAR = 7  # words from the planned end; more makes the ends easier to find, and costs time
 _TOKENS_A_WORD = 8  # at most, on average; a model that writes bytes comes nearest
 
 Step = tuple[list[Branch], list[Branch]]
@@ -55,9 +56,16 @@ class Tree:
             return None
         return replace(branch, log_weight=branch.log_weight + np.log(chance), following=log_probs)
 
+    def _width(self, children: list[Branch]) -> int:
+        """While the end is far off, and no reviewer has a say, there is little to choose between."""
+        brief, width = self._brief, self._effort.width
+        said = max((len(child.line.words) for child in children), default=0)
+        is_idle = not brief.judge and (brief.aim is None or brief.aim - said > _FAR)
+        return max(width // 3, 1) if is_idle else width
+
     def _thin(self, children: list[Branch]) -> list[Branch]:
         """Keep a few in each bank. Those of a bank have come equally far, and so can compete."""
-        brief, width = self._brief, self._effort.width
+        brief, width = self._brief, self._width(children)
         if brief.judge and children:
             verdicts = brief.judge([child.line.text + child.line.trail for child in children])
             for child, verdict in zip(children, verdicts.tolist(), strict=True):
