@@ -164,7 +164,7 @@ def large():
     options = ["--like=lamb", "--seed=5", "-n250000", "--rate=hedges=0"]
     command = [sys.executable, "-m", "fst_gen", "generate", FLOWING, *options]
     result = subprocess.run(command, capture_output=True, check=True)
-    return hashlib.sha256(result.stdout).hexdigest(), result.stderr.decode().splitlines()[-1]
+    return hashlib.sha256(result.stdout).hexdigest(), result.stderr.decode().strip()
 
 
 def outcome(folder):

@@ -151,7 +151,7 @@ def test_make_runs_nothing_in_a_value(tmp_path, variable):
     make = ["make", "-f", ROOT / "Makefile", "-o", "install", f"VENV={sys.prefix}", "generate"]
     value = f"{variable}=$(shell touch ran)"
     result = subprocess.run([*make, value], cwd=tmp_path, capture_output=True, text=True)
-    assert "not a valid" in result.stderr
+    assert "Invalid value for" in result.stderr
     assert not (tmp_path / "ran").exists()
 
 

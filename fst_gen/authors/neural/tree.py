@@ -57,7 +57,7 @@ class Tree:
         return replace(branch, log_weight=branch.log_weight + np.log(chance), following=log_probs)
 
     def _width(self, children: list[Branch]) -> int:
-        """While the end is far off, and no reviewer has a say, there is little to choose between."""
+        """While the end is far off and no reviewer has a say, there is little to choose from."""
         brief, width = self._brief, self._effort.width
         said = max((len(child.line.words) for child in children), default=0)
         is_idle = not brief.judge and (brief.aim is None or brief.aim - said > _FAR)
