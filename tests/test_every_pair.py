@@ -98,7 +98,16 @@ def alternatives_author(rng):
     return Case(fst_gen.compile_alternatives(text="\n".join(map(json.dumps, lines))), dict(texts))
 
 
-AUTHORS = [ngram_author, openfst_author, grammar_author, alternatives_author]
+def tracery_author(rng):
+    """With a saved choice that is said twice."""
+    heroes, deeds = rng.sample(WORDS, 2), [" ".join(some_words(rng)) for _ in range(3)]
+    symbols = {"origin": "#[hero:#who#]tale#", "tale": "#hero# #deed#. ant #hero#."}
+    texts = Counter(f"{hero} {deed}. ant {hero}." for hero in heroes for deed in deeds)
+    author = fst_gen.compile_grammar(symbols | {"who": heroes, "deed": deeds})
+    return Case(author, normalised(texts))
+
+
+AUTHORS = [ngram_author, openfst_author, grammar_author, alternatives_author, tracery_author]
 
 
 def a_phrase(rng, case):
@@ -299,6 +308,13 @@ def test_finite_state_reviewers_of_a_language_model(make_reviewer, seed):
     drawn = [compose(case.author, reviewer).sample(1, seed=seed)[0] for seed in range(5)]
     costs = {sentence.text: math.exp(-sentence.cost) for sentence in drawn}
     assert costs == pytest.approx({text: texts[text] for text in allowed & {*costs}}, rel=1e-3)
+
+
+@pytest.mark.parametrize("make_author", [a for a in AUTHORS if a is not ngram_author])
+def test_evenly(make_author):
+    case = make_author(random.Random(make_author.__name__))
+    assert_is(compose(case.author, fst_gen.Evenly()), normalised(dict.fromkeys(case.texts, 1)))
+    assert sorted(compose(case.author).all().lines) == sorted(case.texts)
 
 
 def lengths_under(probs):

@@ -96,7 +96,8 @@ class Norms(Reviewer):
         return self.length.to_fst(author, lam=lam, blend=blend, arc_type=arc_type)
 
     def check_tokenizer(self, tokenizer: Tokenizer, author: str) -> None:
-        if self.tokenizer not in (None, tokenizer):
+        both_count_words = {self.tokenizer, tokenizer} == {"natural", "lines"}
+        if self.tokenizer not in (None, tokenizer) and not both_count_words:
             raise FstGenError(
                 f"{self.name} was made with the {self.tokenizer} tokenizer and {author} with the "
                 f"{tokenizer} one. Compile both with the same --tokenizer."
