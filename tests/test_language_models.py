@@ -16,6 +16,7 @@ from toy_scorers import FEW_SENTENCES, Toy, all_of_few_sentences, author_of, tra
 import fst_gen
 from fst_gen import FstGenError, compose
 from fst_gen.api.settings import write_blocks
+from fst_gen.authors.continuing import Brief
 from fst_gen.authors.neural import author as neural
 from fst_gen.authors.neural.thinning import thinned
 from fst_gen.decoding.running_plan import RunningPlan
@@ -133,6 +134,14 @@ def test_the_plan_makes_up_for_lengths_that_cannot_be_written():
         written.append(2 + int(np.argmin(plan.costs()[2:])))
         plan.strike(written[-1])
     assert len(written) == 200 and np.mean(written) == pytest.approx(moments(probs)[0], rel=0.01)
+
+
+def test_a_length_may_be_missed_only_by_what_later_sentences_can_make_up():
+    probs, rng = np.eye(9)[8], np.random.default_rng(0)
+    short, long = (RunningPlan(probs, np.zeros(1), rng, n, 0) for n in (5, 200))
+    near = Brief(short.costs(), short.aim(), leeway=short.leeway()).near_the_aim()
+    assert np.flatnonzero(near.length_costs < np.inf).tolist() == [6, 7, 8, 9, 10]
+    assert Brief(long.costs(), long.aim(), leeway=long.leeway()).near_the_aim() is None
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -26,6 +26,15 @@ class Brief:
     aim: int | None = None  # the planned length; None leaves it to the author
     judge: Judge | None = None
     is_last: bool = False
+    leeway: int | None = None  # by how many words it may miss the aim, for others to make up
+
+    def near_the_aim(self) -> "Brief | None":
+        """With only the lengths that the leeway allows; None if that rules out none."""
+        if self.aim is None or self.leeway is None:
+            return None
+        is_far = abs(np.arange(len(self.length_costs)) - self.aim) > self.leeway
+        costs = np.where(is_far, np.inf, self.length_costs)
+        return replace(self, length_costs=costs) if (costs > self.length_costs).any() else None
 
     @property
     def longest(self) -> int:

@@ -110,7 +110,7 @@ class ConnectedPipeline(Pipeline):
             judge = PrefixJudge(self.author.name, self._acceptors, chooser, self._hints.required)
         manuscript, column, done = self.author.begin(self._hints, rng), 0, 0
         while not plan.is_done:
-            brief = Brief(plan.costs(), plan.aim(), judge, plan.is_last)
+            brief = Brief(plan.costs(), plan.aim(), judge, plan.is_last, plan.leeway())
             offers = (self._under_reviewers(offer, brief) for offer in manuscript.offers(brief))
             if (composition := next(filter(None, offers), None)) is None:
                 raise self._none_found(done)

@@ -12,6 +12,7 @@ _AT_ONCE = 1_000  # sentences that are planned together
 _FEW = 3  # sentences, which are left to chance, so that many such texts together meet the norm
 _CHANCES = 3  # that a planned length has, before one that is near it must do
 _OFF_PLAN_COST = 1.0
+_GIVE = 1 / 16  # the share of their words by which later sentences can be relied on to make up
 
 
 class RunningPlan:
@@ -55,6 +56,12 @@ class RunningPlan:
             length = self._words_left if self._words_left < 2 * self._longest else length
         lengths = np.flatnonzero(self._allowed_up_to(max(length, self._longest)) < np.inf)
         return int(lengths[np.argmin(abs(lengths - length))])
+
+    def leeway(self) -> int:
+        """By how many words the next sentence may miss its aim, without moving the mean."""
+        aim = self.aim()
+        to_come = sum(length for length, _ in self._planned) - aim
+        return int(max(_GIVE * to_come - abs(self._owed), 1 + aim / 8))
 
     def _next_lengths(self) -> Ints:
         if not self._counts_words:
@@ -113,6 +120,9 @@ class NoPlan:
         return self._left == 1
 
     def aim(self) -> None:
+        return None
+
+    def leeway(self) -> None:
         return None
 
     def costs(self) -> Floats:

@@ -5,6 +5,7 @@ depend on its neighbours, and no phrase reaches past a word such as a verb. So e
 is tagged once, and each distinct run of the tags that a phrase may hold is chunked once.
 """
 
+import warnings
 from functools import cache, lru_cache
 from typing import Any
 
@@ -49,7 +50,9 @@ class _Chunker:
         self._tags: list[str] = []
         self._code = cache(self._new_code)
         self.opening_code, self.edges = cache(self._opening_code), cache(self._edges)
-        tagged = self._parser.find_tags(self._tokens)
+        # TextBlob reads its lexicon on first use, and leaves the file open.
+        with warnings.catch_warnings(action="ignore", category=ResourceWarning):
+            tagged = self._parser.find_tags(self._tokens)
         self.codes = np.array([self._code(_ALIKE.get(tag, tag)) for _, tag in tagged], np.uint8)
 
     def _opening_code(self, label: int) -> int:

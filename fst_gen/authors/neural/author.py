@@ -28,6 +28,8 @@ EFFORTS = (
     Effort(width=16, choices=200, range=12, least_end=0.005),
     Effort(width=32, choices=1_000, range=math.inf, least_end=0, is_tidy=False),
 )
+# Before those, where no later sentence could make up for a length that is far from the aim.
+_NEAR_EFFORTS = (EFFORTS[0], EFFORTS[1]._replace(least_end=0.02))
 _SHORT = 4  # words; such a sentence is hard to find, as is a phrase's place: the width doubles
 _WISH_TO_END = 0.1  # past this chance of ending its text, a model that is held on starts to ramble
 _WORTH_WAITING_FOR = 4.0  # how much more log weight unfinished sentences must have than the exits
@@ -102,12 +104,16 @@ class _Manuscript(Manuscript):
 
     def offers(self, brief: Brief) -> Iterator[Repertoire]:
         root, log_probs = self._after_gap()
-        for effort in EFFORTS:
+        near = brief.near_the_aim()
+        tries = [(near, effort) for effort in _NEAR_EFFORTS] if near else []
+        for wanted, effort in [*tries, *((brief, effort) for effort in EFFORTS)]:
             if root.owed or (brief.aim is not None and brief.aim <= _SHORT):
                 effort = effort._replace(width=2 * effort.width)
-            steps = Tree(self._desk, brief, effort).grow(root, log_probs)
+            steps = Tree(self._desk, wanted, effort).grow(root, log_probs)
             is_free = brief.aim is None
-            ripe = _as_they_come(steps, self._desk.rng) if is_free else _nearest_first(steps, brief)
+            ripe = (
+                _as_they_come(steps, self._desk.rng) if is_free else _nearest_first(steps, wanted)
+            )
             for self._offered in ripe:
                 yield of_sentences(
                     self._name,
