@@ -12,19 +12,22 @@ _CONTEXT = 1_024  # tokens of the story that a rival sees, as many as ours does 
 
 
 class Rivals:
-    """Each method gives the story as a string. All share one author's weights and temperature."""
+    """Each method gives the story as a string. All have the author's model and temperature."""
 
     def __init__(self, author):
         self._network, self._reader = author.scorer.network, author.reader
         self._prompt, self._temperature = list(author.scorer.prompt), author.temperature
+        ours = self._network.model  # whose layers fst-gen has packed, so the rivals load their own
+        self._model = type(ours).from_pretrained(self._network.source, dtype=ours.dtype)
+        self._model.to(ours.device)
 
     def _text(self, tokens):
         return self._network.tokenizer.decode(tokens, skip_special_tokens=True)
 
     def _generate(self, tokens, **options):
         """transformers' own `generate`, which gives the new tokens of each row."""
-        ids = torch.tensor([tokens], device=self._network.model.device)
-        rows = self._network.model.generate(
+        ids = torch.tensor([tokens], device=self._model.device)
+        rows = self._model.generate(
             ids,
             attention_mask=torch.ones_like(ids),
             do_sample=True,
@@ -98,7 +101,7 @@ class Rivals:
                 return 0.0 if _state(context, self.words) == "whole" else -float("inf")
 
         async def write():
-            backend = AsyncTransformer(self._network.model, self._network.tokenizer)
+            backend = AsyncTransformer(self._model, self._network.tokenizer)
             # A sentence is over when its stop is drawn, so the stop stands for the end of text.
             llm = PromptedLLM(backend, eos_byte_strings=[b"."], temperature=self._temperature)
             story, condition = [], OfLength(llm.vocab, 0)

@@ -73,6 +73,7 @@ def saved(folder, kind="llama", *, tokenizer="bytes", template=None, lessons=0):
 def test_cached_scores_are_those_of_reading_each_text_afresh(tmp_path, kind):
     scorer = fst_gen.load_language_model(saved(tmp_path, kind), prompt="The sea", memory=24).scorer
     assert isinstance(scorer._cache, NETWORKS[kind][1])
+    untouched = transformers.AutoModelForCausalLM.from_pretrained(tmp_path)
     rng, written = np.random.default_rng(0), ()
     for depth in (9, 3, 20, 70, 5):  # in all, far past the window
         branches = [()]
@@ -84,7 +85,7 @@ def test_cached_scores_are_those_of_reading_each_text_afresh(tmp_path, kind):
             recent = written[max(len(written) // 12 - 1, 0) * 12 :]
             text = torch.tensor([scorer.prompt + (recent + branches[-1])[-room:]])
             with torch.no_grad():
-                plain = scorer.network.model(text).logits[0, -1].numpy()
+                plain = untouched(text).logits[0, -1].numpy()
             assert logits[-1] == pytest.approx(plain, abs=2e-3)
             parents = rng.integers(len(branches), size=8 if depth < 50 else 2)
             branches = [(*branches[parent], int(rng.integers(1, 4))) for parent in parents]

@@ -110,10 +110,10 @@ class _Manuscript(Manuscript):
             if root.owed or (brief.aim is not None and brief.aim <= _SHORT):
                 effort = effort._replace(width=2 * effort.width)
             steps = Tree(self._desk, wanted, effort).grow(root, log_probs)
-            is_free = brief.aim is None
-            ripe = (
-                _as_they_come(steps, self._desk.rng) if is_free else _nearest_first(steps, wanted)
-            )
+            if brief.aim is None:
+                ripe = _as_they_come(steps, self._desk.rng)
+            else:
+                ripe = _nearest_first(steps, wanted)
             for self._offered in ripe:
                 yield of_sentences(
                     self._name,

@@ -12,6 +12,7 @@ import numpy as np
 
 from fst_gen.arrays import Bools, Floats, Ints
 from fst_gen.authors.neural.caches import CopiedCaches, TreeCache
+from fst_gen.authors.neural.layers import pack_for_few_rows
 from fst_gen.authors.neural.scorer import Tokens
 from fst_gen.authors.neural.spelling import encoded, pieces_of
 from fst_gen.authors.neural.vetting import require_causal, require_safetensors, why_not_loaded
@@ -51,6 +52,7 @@ class Network:
                     "Choose a causal language model."
                 )
             self.model.to(device).eval()
+            pack_for_few_rows(self.model, self.torch)
             self.tokenizer = self._library.AutoTokenizer.from_pretrained(source, **_SAFE)
         self.source = source
         self._takes = inspect.signature(self.model.forward).parameters
