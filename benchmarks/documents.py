@@ -11,7 +11,7 @@ import statistics
 import tracery
 
 import fst_gen
-from benchmarks import folds
+from benchmarks import folds, peers
 from benchmarks.harness import FST_GEN, Row, command, timed
 from fst_gen.reviewers.length import LengthHistogram
 
@@ -110,7 +110,22 @@ def with_fst_gen(records):
     return fst_gen.compose(author, norm).sample(seed=0).lines
 
 
+def one_record_a_call(novel):
+    """Nearly every invented record is of a new kind, so the second pass is the quick one."""
+    records, chain = invented_records(1_300, share_empty=0.3), peers.markovify_model(novel)
+    author = fst_gen.compile_grammar(RESTAURANT, data=records[:300])
+    model = fst_gen.compose(author, fst_gen.MeanLength(10))
+    model.sample(data=records[0])
+    sentence = timed(lambda: peers.markovify_calls(chain, 10_000))[0] / 10_000
+    for kind, suffix in (("of a new kind", ""), ("of a kind already seen", "s")):
+        arriving = [record | {"name": record["name"] + suffix} for record in records[300:]]
+        total, _ = timed(lambda new=arriving: [str(model.sample(data=r)) for r in new], repeats=1)
+        name, each = f"one record a call, {kind}: in markovify sentences", total / len(arriving)
+        yield Row(name, each / sentence, "", at_most=60, detail=f"{1_000 * each:.2f} ms")
+
+
 def rows(corpora, scratch):
+    yield from one_record_a_call(corpora / "twain.txt")
     if (folder := corpora.parent / "e2e").is_dir():
         yield from e2e_rows(folder, scratch)
     else:

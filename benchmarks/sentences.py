@@ -53,16 +53,16 @@ def _beside_peers(path, lamb, scratch, is_large):
         )
 
 
-def _one_at_a_time(path, model, chain, calls=5_000):
-    """Rates are in words, since the norm's sentences are longer than markovify's."""
-    theirs, lines = timed(lambda: peers.markovify_calls(chain, calls))
-    their_rate = len(" ".join(lines).split()) / theirs
+def _one_at_a_time(path, model, chain, calls=16_384):
+    """Call for call, though the norm's sentences are twice as long as markovify's."""
     for kind, seeds, goal in (("no seed", [None] * calls, 2), ("a seed", range(calls), 0.3)):
-        ours, lines = timed(lambda seeds=seeds: [str(model.sample(1, seed=s)) for s in seeds])
-        ratio = len(" ".join(lines).split()) / ours / their_rate
+        ours, theirs = in_turns(
+            lambda seeds=seeds: [str(model.sample(1, seed=seed)) for seed in seeds],
+            partial(peers.markovify_calls, chain, calls),
+        )
         detail = f"{1e6 * ours / calls:.0f}, {1e6 * theirs / calls:.0f} microseconds a call"
         name = f"{path.stem}: one a call with {kind}, against markovify"
-        yield Row(name, ratio, "x", goal, None, detail)
+        yield Row(name, theirs / ours, "x", goal, None, detail)
 
 
 def _beside_tokengrams(path):

@@ -50,6 +50,7 @@ class Model(Storable):
             self._plain: Pipeline = ConnectedPipeline(author, panel)
         else:
             self._plain = Pipeline(author, panel, stored or {})
+        self._first_described: Pipeline | None = None  # if it has no records to choose a form by
         self._reserve = Reserve() if self._plain.can_draw_ahead else None
 
     @cached_property
@@ -108,7 +109,7 @@ class Model(Storable):
         records = self._records(data)
         if not self.author.lacks_records:
             return self.pipeline.describing(records)
-        if "_first_described" not in vars(self):  # on which the form of the author is chosen
+        if self._first_described is None:
             self._first_described = Model(self.author.describing(records), self.panel).pipeline
         return self._first_described.describing(records)
 

@@ -39,7 +39,6 @@ def import_backoff(model: BackoffModel, name: str) -> SentenceAuthor:
     """The model's sentences with their exact odds, but for those with `<unk>` or with no word."""
     vocabulary = _vocabulary(model.words[len(SPECIAL_WORDS) :], "natural")
     labels = np.append([-1] * len(SPECIAL_WORDS), np.arange(len(RESERVED), len(vocabulary)))
-    labels[[word == "<UNK>" for word in model.words]] = -1
     labels[END] = BOUNDARY
     lattice = with_a_word(without_failure_arcs(model, labels, vocabulary.steps), vocabulary.steps)
     with naming(name):

@@ -27,9 +27,9 @@ def parse_arpa(text: str, source: str) -> BackoffModel:
             f"{source}: this is IRSTLM's {variant[1]} format, whose numbers mean something else. "
             "Convert it to ARPA, with compile-lm --text=yes."
         )
+    if SPECIAL_WORDS[UNKNOWN] not in text:  # CMU's tools write it in capitals
+        text = text.replace("<UNK>", SPECIAL_WORDS[UNKNOWN])
     unigrams, *longer = _sections(text, source)
-    if ("<UNK>",) in unigrams:
-        unigrams.setdefault(("<unk>",), unigrams[("<UNK>",)])
     rarest = min((prob for prob, _ in unigrams.values() if prob > _LOG10_ZERO), default=0.0)
     special: _Entries = {(word,): (0.0, 0.0) for word in SPECIAL_WORDS}
     unigrams = special | {(SPECIAL_WORDS[UNKNOWN],): (rarest - 1, 0.0)} | unigrams

@@ -18,15 +18,16 @@ from fst_gen.machine.sweep import least, totals
 from fst_gen.machine.table import Table
 from fst_gen.measures.copying import Runs, folded_words
 from fst_gen.repertoire import Repertoire
+from fst_gen.repertoire.printed import Spacing
 from fst_gen.repertoire.sight import LETTERS
 from fst_gen.reviewers.kinds.base import LazyConstraint
 from fst_gen.text.passage import Passage
 from fst_gen.text.prose import render
-from fst_gen.text.tokens import QUOTE, SPACE_AFTER, SPACE_BEFORE
+from fst_gen.text.tokens import SPACE_AFTER, SPACE_BEFORE
 from fst_gen.text.vocabulary import Vocabulary
 
-_Typed = tuple[int, bool, bool]
-"""The characters so far, whether a space may come next, and whether a quote is open."""
+_Typed = tuple[int, int]
+"""The characters so far, and the memory of `Spacing`."""
 
 
 @called_like("MaxChars(280)")
@@ -70,22 +71,18 @@ class MaxChars(LazyConstraint):
 
 
 class _CharCounter(Acceptor[_Typed]):
-    start = (0, False, False)
+    start = (0, 0)
 
     def __init__(self, vocabulary: Vocabulary, limit: int) -> None:
-        self.limit = limit
-        self.sizes = vocabulary.sizes.tolist()
-        self.spacing = vocabulary.spacing.tolist()
+        spacing = Spacing(vocabulary)
+        typed, labels = np.indices((Spacing.STATES, len(vocabulary)))
+        self._limit = limit
+        self._chars = (vocabulary.sizes + spacing.spaced(typed, labels)).tolist()
+        self._typed = spacing.advance(typed, labels)[0].tolist()
 
     def step(self, memory: _Typed, label: int) -> tuple[_Typed, float] | None:
-        chars, may_space, in_quote = memory
-        spacing = self.spacing[label]
-        if spacing == QUOTE:
-            spacing, in_quote = SPACE_AFTER if in_quote else SPACE_BEFORE, not in_quote
-        chars += self.sizes[label] + (may_space and spacing & SPACE_BEFORE)
-        return (
-            ((chars, bool(spacing & SPACE_AFTER), in_quote), 0.0) if chars <= self.limit else None
-        )
+        chars = memory[0] + self._chars[memory[1]][label]
+        return ((chars, self._typed[memory[1]][label]), 0.0) if chars <= self._limit else None
 
 
 def _fewest_chars(vocabulary: Vocabulary, lattice: Lattice) -> Ints:
