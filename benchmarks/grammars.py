@@ -68,3 +68,9 @@ def rows(corpora, scratch):
             yield Row(f"{name}{', under a norm' * bool(norm)}", seconds, "s", at_most=1)
     seconds, _ = command(FST_GEN, "count", path, status=2)
     yield Row("refusing to count those", seconds, "s", at_most=1)
+    facts = [f"f{number}" for number in range(24)]
+    claims = " | ".join(f"has {{{fact}}}" for fact in facts)
+    path.write_text(f"once: {', '.join(facts)}\n<a> = It <more>\n<more> = [({claims}). <more>]")
+    (record := scratch / "record.json").write_text(json.dumps(dict.fromkeys(facts, "x")))
+    seconds, _ = command(FST_GEN, "generate", path, "--data", record, status=2)
+    yield Row("refusing 24 facts in any order", seconds, "s", at_most=1)

@@ -22,7 +22,8 @@ class Storable:
             cls.__repr__ = Storable.__repr__  # type: ignore[method-assign]
 
     def __repr__(self) -> str:
-        shown = [field.name for field in fields(self) if field.repr] if is_dataclass(self) else []
+        own: Any = self
+        shown = [field.name for field in fields(own) if field.repr] if is_dataclass(own) else []
         values = ", ".join(f"{name}={reprlib.repr(getattr(self, name))}" for name in shown)
         return f"{type(self).__name__}({values if len(values) < _LONGEST_REPR else '...'})"
 

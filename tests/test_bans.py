@@ -130,3 +130,12 @@ def test_a_vocabulary_of_letters():
     assert compose(author, fst_gen.OnlyWords(list("mar"))).count() == 1
     with pytest.raises(FstGenError, match="one letter a line"):
         compose(author, fst_gen.OnlyWords(["Mara", "Tarin"])).count()
+
+
+@pytest.mark.parametrize("fox", ["🦊", "❤️", "🇳🇴"])
+def test_an_emoji_is_found_where_it_touches_another(fox):
+    grid = fst_gen.compile_grammar({"origin": "#e##e#!", "e": ["🌲", fox]})
+    text = fst_gen.compile_author(text=f"Hi 🌲🌲\nHi 🌲{fox}", tokenizer="lines")
+    assert fst_gen.compose(grid, fst_gen.Ban(fox)).all().lines == ["🌲🌲!"]
+    assert fst_gen.compose(grid, fst_gen.Contains(fox)).count() == 3
+    assert fst_gen.compose(text, fst_gen.Ban(fox.rstrip("\ufe0f"))).count() == 1

@@ -47,6 +47,11 @@ def value(expression, locale="", **record):
         ("x | percent(1)", "12%", "12.0%"),
         ("x | currency('EUR')", 1234.5, "€1,234.50"),
         ("x | currency", "£5", "£5.00"),
+        ("(x * 2 + 1) | round | currency", "€5", "€11.00"),
+        ("[x, x] | sum | abs | currency", "£5", "£10.00"),
+        ("(x - 2) | abs | percent ~ ' ' ~ (x / 100) | percent", "12%", "10% 12%"),
+        ("(x / x) | percent ~ ' ' ~ (50 * x / 100) | percent", "2%", "100% 100%"),
+        ("'%r, %05.1f' | format(x, x)", "2.5", "2.5, 002.5"),
         ("x | currency('JPY')", 1234.5, "¥1,235"),
         ("x | currency('USD', 0)", -1234.5, "-$1,235"),
         ("x | map('ordinal') | join(' ')", [1, 2, 3, 11, 22, 113], "1st 2nd 3rd 11th 22nd 113th"),
@@ -121,6 +126,34 @@ def test_a_locale_governs_agreement(locale, forms, counts, taken):
     grammar = f"locale: {locale}\n<a> = {{n: {forms}}}"
     texts = listed(fst_gen.compile_grammar(text=grammar, data=[{"n": n} for n in counts]))
     assert "".join(map(min, texts)) == taken
+
+
+def test_a_currency_sign_outlives_a_let_and_is_the_locales_own():
+    grammar = "locale: en_CA\nlet due = x * rate / 100\n<a> = {= due | currency}"
+    assert set(wordings(grammar, x="€50", rate="10%")) == {"€5.00"}
+    assert set(wordings(grammar, x="$50", rate="10%")) == {"$5.00"}
+
+
+@pytest.mark.parametrize(
+    ("expression", "cause"),
+    [
+        ("euros + pounds", "adds £ to €"),
+        ("goals | join(', ')", "a record is not text"),
+        ("[goals, goals] | join", "a list is not text"),
+        ("'%s' | format(goals[0])", "a record is not text"),
+        ("'a' | replace('a', goals)", "a list is not text"),
+        ("day | date('YYYY-MM-dd')", "write y"),
+        ("day | date('yyyy-MM-DD')", "write d"),
+        ("day | date('dd/mm/yyyy')", "write M"),
+    ],
+)
+def test_what_would_print_something_false_is_refused(expression, cause):
+    with pytest.raises(FstGenError, match=cause):
+        value(expression, euros="€5", pounds="£3", goals=GOALS, day="2024-12-30")
+
+
+def test_a_field_that_is_counted_agrees_with_its_count():
+    assert set(wordings("<a> = {= x | count} {x: item | items}", x="tea")) == {"1 item"}
 
 
 def test_a_locale_settles_a_number_that_its_column_does_not(tmp_path):

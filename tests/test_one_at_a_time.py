@@ -102,3 +102,15 @@ def test_copies_and_forked_processes_do_not_repeat_what_was_drawn_ahead():
         said += queue.get()
     said += [str(each.sample(1)) for each in (copy.copy(composed), composed)]
     assert len(set(said)) == len(said) == 42
+
+
+def test_later_records_are_read_as_more_of_the_first_table(tmp_path):
+    (table := tmp_path / "a.csv").write_text("price|mass|tags\n12,50|3|a; b\n2.500|4|c\n")
+    grammar = "<a> = {= price + 0} ({mass} g | {else} unweighed) {= tags | length}"
+    model(grammar, data=table).save(tmp_path / "a.model")
+    for composed in (model(grammar, data=table), fst_gen.load(tmp_path / "a.model")):
+        said = composed.sample(data={"price": "2.500", "mass": "NA", "tags": "abc"})
+        assert said.lines == ["2500 unweighed 1"]
+        assert composed.sample(data={"price": 1.125, "mass": 2, "tags": []}).lines == [
+            "1.125 2 g 0"
+        ]

@@ -11,6 +11,8 @@ from document_oracles import assert_drawn_as, listed, sentence_lengths
 import fst_gen
 from fst_gen import Ban, Contains, Distinct, EndsWith, Length, MaxChars, MeanLength, StartsWith
 from fst_gen.authors.grammar import author as grammar_author
+from fst_gen.authors.grammar import template
+from fst_gen.authors.grammar.foresight import has_more_branches_than
 from fst_gen.authors.grammar.packing import packer
 from fst_gen.decoding.panel import Panel
 from fst_gen.decoding.pipeline import Pipeline
@@ -223,3 +225,34 @@ def test_a_text_of_endless_size_is_refused():
     doubling = {f"r{n}": f"#r{n + 1}# #r{n + 1}#" for n in range(60)}
     with pytest.raises(FstGenError, match="One text has over"):
         model(json.dumps({"origin": "#r0#", **doubling, "r60": "x"})).sample(1)
+
+
+def test_a_hopeless_expansion_is_refused_long_before_its_limit(monkeypatch):
+    facts, made = [f"f{n}" for n in range(24)], []
+    claims = " | ".join(f"has {{{fact}}}" for fact in facts)
+    text = f"once: {', '.join(facts)}\n<a> = X <more>\n<more> = [({claims}). <more>]"
+    add = template._Expansion._add
+    monkeypatch.setattr(template._Expansion, "_add", lambda *given: made.append(add(*given)))
+    with pytest.raises(fst_gen.FstGenError, match="passes the limit"):
+        fst_gen.compose(fst_gen.compile_grammar(text=text, data=dict.fromkeys(facts, "v"))).sample()
+    assert len(made) < template.MAX_ARCS / 10
+
+
+@pytest.mark.parametrize(("width", "is_refused"), [(10, False), (1_200, False), (10**6, True)])
+def test_only_a_graph_that_is_too_large_is_foreseen_to_be(width, is_refused):
+    def step(state, rng):
+        return (state[0] + 1, rng.randrange(width)) if state[0] < 20 else None
+
+    assert has_more_branches_than(100_000, [(0, 0)], step, lambda state: 4) == is_refused
+
+
+def test_a_norm_that_no_short_text_of_a_huge_grammar_meets_is_named():
+    words = [a + b + c for a in "bdfgk" for b in "aeiou" for c in "lmnprstvxz"]
+    more = ["It left.", "Then #hero# lost the #w#. #more#"]
+    grammar = fst_gen.compile_grammar(
+        {"origin": "[hero:#w#]#hero# ran. #more#", "w": words, "more": more}
+    )
+    with pytest.raises(
+        fst_gen.FstGenError, match=r"under --mean-length 4\.8 meets --max-chars 100"
+    ):
+        fst_gen.compose(grammar, fst_gen.MeanLength(4.8), fst_gen.MaxChars(100)).sample()

@@ -57,6 +57,16 @@ def test_notation(body, record, texts):
     assert set(wordings(f"<a> = {body}", **record)) == set(texts.split("/"))
 
 
+@pytest.mark.parametrize("guard", ["x > 0", "{= x > 0}", "y > {x}"])
+def test_else_says_nothing_of_a_missing_value_that_was_compared(guard):
+    with pytest.raises(FstGenError, match="x is empty"):
+        wordings(f"<a> = {{if {guard}}} Up. | {{else}} Down.", x="", y=1)
+    assert [*wordings(f"<a> = It is ({{if {guard}}} up | {{else}}).", x="", y=1)] == ["It is."]
+    assert [*wordings(f"<a> = {{if {guard}}} Up | {{if no x}} ? | {{else}} Down", x="", y=1)] == [
+        "?"
+    ]
+
+
 def test_else_never_stands_in_for_a_wording_whose_guard_holds():
     with pytest.raises(FstGenError, match="y is empty"):
         wordings("<a> = {if x == 0} A draw at {y}. | {else} A win.", x=0, y="")

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from fst_gen.decoding.pipeline import Pipeline
-from fst_gen.errors import TooLargeError
+from fst_gen.errors import FstGenError, TooLargeError
 from fst_gen.repertoire.sight import LETTERS, Sight
 from fst_gen.reviewers.kinds.afterwards import Afterwards
 from fst_gen.reviewers.kinds.base import Reviewer
@@ -26,16 +26,22 @@ def for_sampling(plain: Pipeline) -> Pipeline:
     if author.is_small():
         return plain
     waiting = [reviewer for reviewer in panel.reviewers if reviewer.can_wait]
+    share = None
     if waiting and author.rows == 1 and not panel.distinct:
         enough = _ENOUGH_UNDER_A_NORM if norm else _ENOUGH_PASS
         with suppress(TooLargeError):
             quick = _in_form(plain, waiting)
-            if quick.author.hides_words and quick.share_passing() >= enough:
+            if quick.author.hides_words and (share := quick.share_passing()) >= enough:
                 return quick
     try:
         return _composed(_in_form(plain, []))
     except TooLargeError as error:
         refusal = error
+    if norm and share == 0:
+        raise FstGenError(
+            f"{author.name}: hardly any text under {norm} meets {' and '.join(map(str, waiting))}, "
+            "and the grammar is too large to search. Change one of them."
+        )
     for unseen in filter(None, [waiting, [*waiting, norm] if norm else []]):
         with suppress(TooLargeError):
             last_resort = _composed(_in_form(plain, unseen, choosing=bool(norm)))

@@ -200,7 +200,9 @@ class Length(LengthConstraint):
         if (shortest := int(least(lattice, lattice.step)[lattice.starts[0]])) > self.limit:
             return f"the shortest has {shortest} {unit}. Raise --length."
         possible = Table(lattice, TROPICAL).by_length(self.limit + 20) < np.inf
-        return f"possible lengths are {list_lengths(possible)}. Change --length."
+        is_all = lattice.layers is not None and -least(lattice, -lattice.step).min() < len(possible)
+        more = "" if is_all else " and greater ones"
+        return f"possible lengths are {list_lengths(possible)}{more}. Change --length."
 
     def __str__(self) -> str:
         return f"--length {self.shortest}" + (f"-{self.limit}" * (self.limit != self.shortest))

@@ -46,12 +46,13 @@ def as_number(text: str) -> Decimal | None:
 
 
 class Reckoned(str):
-    """A number that was worked out: the text to print, and what it is exactly."""
+    """A number that was worked out, or given as one: the text to print, and what it is exactly."""
 
     number: Decimal
+    unit: str  # as `unit_of` gives it, though the text may not show it
 
     @classmethod
-    def of(cls, number: Decimal, text: str) -> "Reckoned":
+    def of(cls, number: Decimal, text: str, unit: str = "") -> "Reckoned":
         made = cls(text)
-        made.number = number
+        made.number, made.unit = number, unit
         return made

@@ -51,6 +51,7 @@ WORD = regex.compile(
     regex.VERBOSE | regex.V1,
 )
 _LETTER = regex.compile(r"\X")  # with its accents
+_PICTURE = regex.compile(r"((?=[\p{Extended_Pictographic}\p{Regional_Indicator}])\X)")
 SMILEY = re.compile(r"[:;=]-?[()]+")
 _UNSPACED_WORD = regex.compile(_UNSPACED)
 _PAIRED_MARKS = str.maketrans("", "", "\"'“”„‘’«»()[]{}「」『』（）_ ")
@@ -104,8 +105,16 @@ def fold(token: str) -> str:
     return token if SMILEY.fullmatch(token) else token.translate(_PAIRED_MARKS) or token
 
 
+def folded_pieces(token: str) -> tuple[str, ...]:
+    """What phrases are matched by: the folded token or, in a run of marks, each emoji apart."""
+    if token.isascii() or is_word(token) or not _PICTURE.search(token):
+        return (fold(token),)
+    pieces = _PICTURE.split(token.replace("\ufe0f", ""))  # which only asks for colour
+    return tuple(fold(piece.strip()) for piece in pieces if piece.strip())
+
+
 def folded_tokens(phrase: str, tokenizer: Tokenizer) -> tuple[str, ...]:
-    return tuple(map(fold, split_tokens(phrase, tokenizer)))
+    return tuple(p for token in split_tokens(phrase, tokenizer) for p in folded_pieces(token))
 
 
 def step_of(token: str, tokenizer: Tokenizer) -> int:

@@ -75,7 +75,7 @@ class Vocabulary(Storable):
     def pieces(self) -> list[tuple[str, ...]]:
         """The folded tokens that each label stands for; none for the reserved labels."""
         if self.atomic:
-            return [(rules.fold(token),) if token else () for token in self.tokens]
+            return [rules.folded_pieces(token) if token else () for token in self.tokens]
         return [rules.folded_tokens(token, self.tokenizer) for token in self.tokens]
 
     @cached_property

@@ -89,7 +89,7 @@ class GrammarAuthor(Author):
 
     def describing(self, records: Records) -> Self:
         self.fields.check(records, expected=self.records.fields if self.records else {})
-        return self._with(records=records)
+        return self._with(records=records.after(self.records) if self.records else records)
 
     @property
     def fields_read(self) -> Collection[str]:

@@ -11,7 +11,7 @@ from fst_gen.arrays import Ints
 from fst_gen.authors.grammar.code import CONTROL
 from fst_gen.authors.grammar.formulas import Formula, written
 from fst_gen.authors.grammar.locales import decimal_mark
-from fst_gen.authors.grammar.syntax import Each, Grammar, Guard
+from fst_gen.authors.grammar.syntax import Each, Grammar, Guard, slots
 from fst_gen.errors import FstGenError
 from fst_gen.text.numbers import Reckoned, readings
 from fst_gen.text.records import FieldPath, Records, Value, as_list, look_up, strings_in
@@ -38,7 +38,7 @@ class Column(NamedTuple):
 class Usage(NamedTuple):
     """What a grammar shows about the data that it expects."""
 
-    lists: frozenset[str | int]  # fields that it runs through, so that their cells hold lists
+    lists: frozenset[str | int]  # fields that it runs through or counts: their cells hold lists
     words: frozenset[str]  # that it tests for, as "calm" for a wind: no numbers, but no mistakes
     locale: str | None
 
@@ -46,8 +46,11 @@ class Usage(NamedTuple):
     def of(cls, grammar: Grammar) -> "Usage":
         guards = [item for item in grammar.items() if isinstance(item, Guard)]
         operands = (o for guard in guards if guard.test != "takes form" for o in guard.operands)
+        lists = {item.items.path[-1] for item in grammar.items() if isinstance(item, Each)}
+        heads = [slot.path[0] for item in grammar.items() for slot in slots(item)]
+        formulas = [head for head in (*heads, *grammar.lets.values()) if isinstance(head, Formula)]
         return cls(
-            frozenset(item.items.path[-1] for item in grammar.items() if isinstance(item, Each)),
+            frozenset(lists.union(*(formula.expression.counted for formula in formulas))),
             frozenset(comparable(operand) for operand in operands if isinstance(operand, str)),
             grammar.locale,
         )
@@ -57,7 +60,6 @@ class Batch:
     def __init__(self, records: Records, rows: Ints, usage: Usage) -> None:
         self._records, self._rows, self.usage = records, rows.tolist(), usage
         self._columns: dict[FieldPath, Column] = {}
-        self._has_lists: dict[FieldPath, bool] = {}
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -136,10 +138,7 @@ class Batch:
             return True
         if len(path) > 1 or isinstance(path[0], Formula):
             return False
-        if path not in self._has_lists:  # in any record, so that blocks of them agree
-            cells = self._records.column(str(path[0]), range(len(self._records)))
-            self._has_lists[path] = any(isinstance(cell, str) and ";" in cell for cell in cells)
-        return self._has_lists[path]
+        return self._records.has_semicolons(str(path[0]))
 
     def longest_list(self, path: FieldPath) -> int:
         longest = max(self.column(path).values, key=lambda value: len(as_list(value)))
@@ -161,7 +160,10 @@ class Batch:
                 name = written(path)
                 if isinstance(path[0], Formula) and not path[0].name:
                     name = f"{{= {name}}}"
-                problem = f"is not plain text. Print it as {{{name}: and}}, or print a part of it"
+                way = f"Print it as {{{name}: and}}, or print a part of it"
+                if isinstance(value, dict):
+                    way = f"Print one of its fields, such as {next(iter(value))}"
+                problem = f"is not plain text. {way}"
                 raise self.error(path, value, problem)
             return ""
         if len(value) > MAX_VALUE_CHARACTERS:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from fst_gen.authors.grammar.formulas import Scope
+from fst_gen.authors.grammar.formulas import Formula, Scope
 from fst_gen.authors.grammar.syntax import (
     Call,
     Choice,
@@ -12,12 +12,15 @@ from fst_gen.authors.grammar.syntax import (
     Grammar,
     Guard,
     Item,
+    Literal,
     Recall,
+    Sign,
     Slot,
     Wording,
     wordings,
 )
 from fst_gen.text.records import FieldPath
+from fst_gen.text.tokens import is_word
 
 
 class Condition(NamedTuple):
@@ -59,6 +62,9 @@ class Elses:
 
     An alternative applies by its guards. If it has none, it applies where the values that it
     prints are given. One that asks nothing of the record is left out of account.
+
+    A missing value is neither more nor less than any other. So an `{else}` that says something,
+    and does not test that value itself, cannot rest on such a comparison having failed.
     """
 
     def __init__(self, grammar: Grammar) -> None:
@@ -68,7 +74,12 @@ class Elses:
 
     def condition(self, choice: Choice, option: int, scope: Scope) -> Either:
         if (key := (id(choice), option, scope)) not in self._made:
-            ways = (self._applies(earlier, scope) for earlier in choice.options[:option])
+            ways = [self._applies(earlier, scope) for earlier in choice.options[:option]]
+            own = choice.options[option]
+            if any(map(_says_something, own)):
+                tests = (i for i in own if isinstance(i, Guard) and i.test == "holds")
+                tested = {self._grammar.path(test.subject, scope) for test in tests}
+                ways = [tuple(_or_unknown(each, tested) for each in way) for way in ways]
             self._made[key] = Either(tuple(filter(None, ways)), negated=True)
         return self._made[key]
 
@@ -93,3 +104,20 @@ class Elses:
             elif all(ways):
                 self._known[key] = (Either(ways),)
         return self._known[key]
+
+
+def _says_something(item: Item) -> bool:
+    return is_word(item.text) if isinstance(item, Literal) else not isinstance(item, Guard | Sign)
+
+
+def _or_unknown(condition: AnyCondition, tested: set[FieldPath]) -> AnyCondition:
+    """A comparison that also holds where a value that it needs is missing."""
+    if isinstance(condition, Either):
+        ways = tuple(tuple(_or_unknown(each, tested) for each in way) for way in condition.ways)
+        return Either(ways, condition.negated)
+    head = condition.path[0]
+    is_sum = condition.test == "holds" and isinstance(head, Formula) and not head.name
+    if not (condition.test[0] in "<>" or is_sum):
+        return condition
+    lacking = (Condition(path, negated=True) for path in condition.paths if path not in tested)
+    return Either(((condition,), *((each,) for each in lacking)))

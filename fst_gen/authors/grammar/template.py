@@ -7,8 +7,11 @@ words, with blanks for values, and the guards that a record must pass to take it
 
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import islice
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +20,7 @@ from fst_gen.arrays import Bools, Ragged, offsets_of
 from fst_gen.authors.grammar.analysis import fewest_alternatives
 from fst_gen.authors.grammar.conditions import AnyCondition
 from fst_gen.authors.grammar.continuations import Branch, Continuation, Planner
+from fst_gen.authors.grammar.foresight import has_more_branches_than
 from fst_gen.authors.grammar.lists import Joint
 from fst_gen.authors.grammar.spelling import Piece, text_of
 from fst_gen.authors.grammar.syntax import Call, Grammar, Rule, Sign
@@ -29,6 +33,7 @@ from fst_gen.text.records import FieldPath
 
 MAX_ARCS = 100_000
 MAX_ITEMS_READ = 1_000_000
+_WORTH_LOOKING_AHEAD = 3_000  # arcs; that takes about as long as making so many
 FIRST_WORD = CLOSE_PHRASE + 1
 
 _UNPRINTED = {None: BOUNDARY, Sign.OPEN_PHRASE: OPEN_PHRASE, Sign.CLOSE_PHRASE: CLOSE_PHRASE}
@@ -112,9 +117,13 @@ class _Expansion:
         self._branches = 0  # of all the states found, so that a refusal need not wait for them
 
     def template(self, facts: Sequence[Facts]) -> Template:
-        starts = [self._state(self._walker.start(unsaid), _Sentence.UNBEGUN) for unsaid in facts]
-        most_items = MAX_ITEMS_READ * self._most_arcs // MAX_ARCS
+        first = list(map(self._walker.start, facts))
+        starts = [self._state(point, _Sentence.UNBEGUN) for point in first]
+        most_items, has_looked_ahead = MAX_ITEMS_READ * self._most_arcs // MAX_ARCS, False
         while self._unexpanded:
+            if len(self._arcs) > _WORTH_LOOKING_AHEAD and not has_looked_ahead:
+                has_looked_ahead = True
+                self._refuse_if_hopeless(first)
             number, point, sentence = self._unexpanded.popleft()
             for branch, walk in self._walker.walks(point, most_items):
                 self._add(number, point, sentence, branch, walk)
@@ -138,6 +147,20 @@ class _Expansion:
             [*self._labels],
             self._planner.exhausted,
         )
+
+    def _refuse_if_hopeless(self, starts: list[Point]) -> None:
+        """Expanding up to the limit would take seconds."""
+        walker = copy(self._walker)  # which counts what it reads
+
+        def step(point: Point, rng: Random) -> Point | None:
+            for _, walk in islice(walker.walks(point, MAX_ITEMS_READ, rng), 1):
+                if walk.todo:
+                    return walk.arrival(walk.pen.lift(in_letters=self._in_letters)[1])
+            return None
+
+        breadth = self._planner.breadth
+        if has_more_branches_than(self._most_arcs, starts, step, lambda at: breadth(at.todo)):
+            raise _too_large(walker.rule)
 
     def _number(self, key: object) -> int:
         return self._numbers.setdefault(key, FINAL + 1 + len(self._numbers))

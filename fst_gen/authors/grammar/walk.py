@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from random import Random
 from typing import NamedTuple
 
 from fst_gen.authors.grammar import lists
@@ -84,21 +85,24 @@ class Walker:
         assert whole is not None
         return Point(whole, facts)
 
-    def walks(self, point: Point, most_items: int) -> Iterator[tuple[Branch, Walk]]:
+    def walks(
+        self, point: Point, most_items: int, shuffle: Random | None = None
+    ) -> Iterator[tuple[Branch, Walk]]:
         """Each branch that neither repeats a `once:` fact nor cannot come to one."""
-        for pen, branch in self._branches(point):
+        for pen, branch in self._branches(point, shuffle):
             todo = self._planner.then(branch.steps, point.todo.scope, branch.rest)
             guards = list(branch.conditions)
             walk = Walk(todo, point.unsaid, branch.picks, pen, point.memory, point.lists, guards)
             if self._read(walk, most_items):
                 yield branch, walk
 
-    def _branches(self, point: Point) -> Iterator[tuple[Pen, Branch]]:
+    def _branches(self, point: Point, shuffle: Random | None) -> Iterator[tuple[Pen, Branch]]:
         """The grammar's own choices or, where spelling depends on a value, the two answers."""
         if (asked := self._spelling_guard(point.todo, Pen(point.pen), point.memory)) is None:
-            for branch in self._planner.branches(
-                point.todo, point.picks, point.memory, point.lists
-            ):
+            branches = [*self._planner.branches(point.todo, point.picks, point.memory, point.lists)]
+            while shuffle and branches:
+                yield Pen(point.pen), branches.pop(shuffle.randrange(len(branches)))
+            for branch in branches:
                 yield Pen(point.pen), branch
             return
         for answer in (True, False):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from fst_gen.storable import Storable
 from fst_gen.text.files import JSON_SUFFIXES, TYPED_TABLE_SUFFIXES, suffix_of
 from fst_gen.text.numbers import marks_shown
+from fst_gen.text.records.missing import empty_missing
 from fst_gen.text.records.values import FieldPath, Record, Value, as_list, field_key, look_up
 
 PYTHON_SOURCE = "data"
@@ -20,6 +21,7 @@ class Records(Storable):
     source: str
     rows: Sequence[Record]
     places: Sequence[str]
+    missing_marks: Sequence[str] = ()  # those, such as NA, that were read as empty
     names_of_files = ("source", "places")
 
     def __len__(self) -> int:
@@ -63,7 +65,7 @@ class Records(Storable):
             }
             for row in self.rows
         ]
-        return Records(self.source, rows, self.places)
+        return Records(self.source, rows, self.places, self.missing_marks)
 
     def column(self, key: str, rows: Iterable[int]) -> list[Value]:
         """One field's value in each of the given rows; "" where it is absent."""
@@ -88,3 +90,36 @@ class Records(Storable):
     @functools.cached_property
     def _decimal_marks(self) -> dict[FieldPath, set[str]]:
         return {}
+
+    def has_semicolons(self, key: str) -> bool:
+        """In any record, so that blocks of them agree on whether the field holds lists."""
+        if key not in self._semicolons:
+            cells = self.column(key, range(len(self)))
+            self._semicolons[key] = any(isinstance(cell, str) and ";" in cell for cell in cells)
+        return self._semicolons[key]
+
+    @functools.cached_property
+    def _semicolons(self) -> dict[str, bool]:
+        return {}
+
+    def after(self, earlier: "Records") -> "Records":
+        """As more of the same table. What these leave in doubt, its columns settle."""
+        marks = empty_missing(self.rows, self.source, earlier.rows, earlier.missing_marks)
+        return _LaterRecords(self.source, self.rows, self.places, marks, earlier=earlier)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _LaterRecords(Records):
+    earlier: Records
+
+    @property
+    def from_table(self) -> bool:
+        """Python's own numbers are exact, so only its strings can be a table's."""
+        return self.earlier.from_table if self.source == PYTHON_SOURCE else super().from_table
+
+    def decimal_marks(self, path: FieldPath) -> set[str]:
+        own = super().decimal_marks(path)
+        return own if own or not self.from_table else self.earlier.decimal_marks(path)
+
+    def has_semicolons(self, key: str) -> bool:
+        return super().has_semicolons(key) or self.earlier.has_semicolons(key)

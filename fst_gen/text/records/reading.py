@@ -83,5 +83,4 @@ def _is_one_record(source: Any) -> bool:
 def _records(source: str, placed: list[tuple[str, Any]], *, from_columns: bool = False) -> Records:
     places = tuple(place for place, _ in placed)
     rows = as_records([row for _, row in placed], places, from_columns=from_columns)
-    empty_missing(rows, source)
-    return Records(source, tuple(rows), places)
+    return Records(source, tuple(rows), places, empty_missing(rows, source))

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from fst_gen.errors import FstGenError
+from fst_gen.text.numbers import Reckoned, readings
 from fst_gen.text.records.values import MAX_VALUE_DEPTH, Record, Value, too_deep
 
 _DIGITS = 15  # as many as a float always holds, and as a spreadsheet shows; the rest is noise
@@ -56,7 +57,8 @@ def _all_match(records: list[Record], key: str, pattern: str) -> bool:
 def _cut(records: list[Record], key: str, pattern: str) -> None:
     cut = re.compile(pattern).sub
     for record in records:
-        record[key] = cut("", str(record[key]))
+        if (shorter := cut("", str(record[key]))) != record[key]:
+            record[key] = shorter
 
 
 def has_fields(value: Any) -> bool:
@@ -84,7 +86,7 @@ def _value(value: Any, place: str, depth: int) -> Value:
     if depth > MAX_VALUE_DEPTH:
         raise too_deep(place)
     if isinstance(value, int | float):
-        return _scalar(value)
+        return _beyond_doubt(_scalar(value))
     if isinstance(value, Mapping) or (dataclasses.is_dataclass(value) and has_fields(value)):
         return {
             str(k): _value(inner, place, depth + 1) for k, inner in _fields(value, place).items()
@@ -102,7 +104,13 @@ def _value(value: Any, place: str, depth: int) -> Value:
                 "collection. Give a string or a list."
             )
         return [_value(item, place, depth + 1) for item in value]
-    return _scalar(value)
+    return _beyond_doubt(_scalar(value))
+
+
+def _beyond_doubt(text: str) -> str:
+    """The number 1.125 is never 1125, whatever the strings in its column show."""
+    is_doubtful = text[-4:-3] == "." and len(found := readings(text)) > 1
+    return Reckoned.of(found["."], text) if is_doubtful else text
 
 
 def _scalar(value: Any) -> str:

@@ -1,6 +1,7 @@
 """One expression: which fields it reads, and its value for a record."""
 
 import decimal
+import re
 from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -66,7 +67,7 @@ class Expression:
         except FstGenError as error:
             raise place.error(str(error)) from None
         self.names, self.mentions = tuple(reading.names), reading.mentions
-        self.attributes = reading.attributes
+        self.attributes, self.counted = reading.attributes, reading.counted
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Expression, (self.source, self.place)
@@ -100,7 +101,7 @@ class Expression:
 def _in_plain_words(error: Exception) -> str:
     if "not supported between" in str(error):
         return "it compares unlike values, such as a word and a number"
-    return str(error).removeprefix("Formats.").rstrip(".")
+    return re.sub(r"^Sandbox\.\S+", "a filter", str(error)).removeprefix("Formats.").rstrip(".")
 
 
 def _shown(node: nodes.Node) -> FieldPath | None:
@@ -128,6 +129,7 @@ class _Reading(NodeTransformer):
         self.names: dict[str, int] = {}
         self.mentions: set[str] | None = set()  # keys of inner fields; None if it may read any
         self.attributes: set[str] = set()  # those that it surely takes for inner fields
+        self.counted: set[str] = set()  # the fields whose items it counts, and so takes for lists
 
     def visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> Any:
         match node:
@@ -155,6 +157,8 @@ class _Reading(NodeTransformer):
                 self.mentions = None
             case nodes.Filter() | nodes.Test():
                 self._check_known(node)
+                if node.name == "count" and isinstance(node.node, nodes.Name):
+                    self.counted.add(field_key(node.node.name))
         return self.generic_visit(node)
 
     def _field(self, name: str) -> nodes.Name:

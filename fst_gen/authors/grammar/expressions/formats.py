@@ -13,9 +13,9 @@ from fst_gen.authors.grammar.expressions.values import (
     described,
     reckoned,
     shortened,
+    unit,
 )
 from fst_gen.authors.grammar.locales import decimal_mark, locale_of, plural_form
-from fst_gen.text.numbers import unit_of
 
 if TYPE_CHECKING:
     from babel import Locale
@@ -74,17 +74,17 @@ class Formats:
         """0.25 is 25%, and so is a value that is written 25%."""
         from babel.numbers import format_percent
 
-        hundredths = _rounded(as_number(value) * (1 if "%" in str(value) else 100), places)
+        hundredths = _rounded(as_number(value) * (1 if unit(value) == "%" else 100), places)
         pattern = _with_places(self._locale.percent_formats[None].pattern, hundredths)
         return Figure.of(hundredths, format_percent(hundredths / 100, pattern, self._locale))
 
     def currency(self, value: Any, code: str = "", places: Any = None) -> Figure:
         from babel import numbers
 
-        territory = self._locale.territory or ""
-        sign = code or unit_of(str(value))
-        local = numbers.get_territory_currencies(territory)[:1] if not sign else []
-        code = _CURRENCIES.get(sign, sign.upper()) or "".join(local)
+        sign = code or unit(value)
+        local = "".join(numbers.get_territory_currencies(self._locale.territory or "")[:1])
+        is_local = sign in ("", numbers.get_currency_symbol(local, self._locale))  # $ in Canada
+        code = local if is_local else _CURRENCIES.get(sign, sign.upper())
         if not numbers.is_currency(code):
             raise ValueError("currency needs the code of one, as in currency('EUR')")
         places = numbers.get_currency_precision(code) if places is None else places
@@ -179,6 +179,7 @@ class Formats:
                 raise ValueError(f"{pattern!r} is no pattern; try 'd MMMM y'") from error
 
         if "%" not in pattern:
+            _refuse_false_friends(pattern)
             return written(pattern)
         return re.sub(r"%(-?.)", lambda code: written(_STRFTIME.get(code[1], "\0")), pattern)
 
@@ -187,6 +188,20 @@ class Formats:
         if isinstance(value, Day):
             return value
         return Day.of(datetime.datetime.strptime(str(value), pattern))
+
+
+def _refuse_false_friends(pattern: str) -> None:
+    """Letters that mean the year, the day or the month to other programs, but not to CLDR."""
+    letters = set(re.sub("'[^']*'", "", pattern))
+    for letter, meaning, excuses, right in (
+        ("Y", "the year that the week belongs to", "w", "y"),
+        ("D", "the day of the year", "", "d"),
+        ("m", "the minute", "HhKks", "M"),
+    ):
+        is_beside_others = letters & set("yYdM") - {letter}
+        is_excused = letters & set(excuses) or (letter == "D" and "M" not in letters)
+        if letter in letters and is_beside_others and not is_excused:
+            raise ValueError(f"{letter} in {pattern!r} is {meaning}; write {right}")
 
 
 def _places(places: Any) -> int:

@@ -20,14 +20,17 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from fst_gen.authors.grammar.expressions.formats import Formats
 from fst_gen.authors.grammar.expressions.values import (
-    Cell,
     Day,
     Empty,
     Fields,
     Figure,
     as_number,
     as_value,
+    common_unit,
+    described,
     reckoned,
+    unit,
+    unit_of_result,
 )
 from fst_gen.authors.grammar.locales import decimal_mark
 from fst_gen.text.dates import as_date
@@ -40,7 +43,7 @@ budget: ContextVar[int] = ContextVar("budget")  # characters and items that may 
 FORMS = frozenset(name for name in vars(Formats) if name[0] != "_") | {
     *"abs capitalize default float int lower string title trim truncate upper".split()
 }
-_ON_TEXT = "capitalize lower replace string title trim truncate upper wordcount".split()
+_ON_TEXT = "capitalize lower string title trim truncate upper wordcount".split()
 _ON_LISTS = "groupby join list map max min reject rejectattr select selectattr sort unique".split()
 _MULTIPLYING = {"join", "replace", "select", "reject", "selectattr", "rejectattr"}
 _TESTS = "== != < <= > >= eq ne lt le gt ge equalto in defined undefined none number string".split()
@@ -100,7 +103,11 @@ class Sandbox(ImmutableSandboxedEnvironment):
             "first": lambda value: self.getitem(value, 0),
             "last": lambda value: self.getitem(value, -1),
             "reverse": lambda value: value[::-1],
-            "format": lambda pattern, *values: _formatted(text(pattern), values),
+            "join": self._join,
+            "format": self._formatted,
+            "replace": lambda value, old, new, count=-1: text(value).replace(
+                text(old), text(new), int(count)
+            ),
             "split": lambda value, by=None: text(value).split(by),
             "startswith": lambda value, start: text(value).startswith(text(start)),
             "endswith": lambda value, end: text(value).endswith(text(end)),
@@ -121,22 +128,41 @@ class Sandbox(ImmutableSandboxedEnvironment):
             read, besides = size_of(value), size_of(others)
             charge(read + besides + (read * besides // 20 if name in _MULTIPLYING else 0))
             result = function(*given, **named)
-            return self._typed(list(result) if isinstance(result, Iterator) else result)
+            result = list(result) if isinstance(result, Iterator) else result
+            return self._typed(result, unit(value) if name in FORMS else "")
 
         return charged
 
-    def _typed(self, result: Any) -> Any:
+    def _typed(self, result: Any, unit: str = "") -> Any:
+        if isinstance(result, Figure):
+            return Figure.of(result, result.text, result.unit or unit)
         is_bare = type(result) in (int, Decimal)
-        return reckoned(result, self.decimal_mark) if is_bare else result
+        return reckoned(result, self.decimal_mark, unit) if is_bare else result
 
     def _text(self, value: Any) -> str:
         if not isinstance(text := as_value(value, self.decimal_mark), str):
-            raise TypeError("a list is not text; join it first")
+            remedy = "join it first" if isinstance(text, list) else "take one of its fields"
+            raise TypeError(f"{described(value)} is not text; {remedy}")
         return value if type(value) is str else str(text)
 
-    def _sum(self, values: Any, attribute: str | None = None) -> Decimal:
-        found = map(filters.make_attrgetter(self, attribute), _items(values))
-        return sum((as_number(v) for v in found if not isinstance(v, Undefined)), Decimal(0))
+    def _each(self, values: Any, attribute: str | None) -> list[Any]:
+        return list(_items([*map(filters.make_attrgetter(self, attribute), _items(values))]))
+
+    def _sum(self, values: Any, attribute: str | None = None) -> Any:
+        found = self._each(values, attribute)
+        return self._typed(sum(map(as_number, found), Decimal(0)), common_unit(found))
+
+    def _join(self, values: Any, d: Any = "", attribute: str | None = None) -> str:
+        return self._text(d).join(map(self._text, self._each(values, attribute)))
+
+    def _formatted(self, pattern: Any, *values: Any) -> str:
+        if _WIDE_FORMAT.search(pattern := self._text(pattern)):
+            raise TooCostlyError
+        if any(isinstance(value, Undefined) for value in values):
+            raise UndefinedError
+        return str(
+            pattern % tuple(v if isinstance(v, int | Decimal) else self._text(v) for v in values)
+        )
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         return self.getitem(obj, attribute)
@@ -180,14 +206,14 @@ class Sandbox(ImmutableSandboxedEnvironment):
                 charge(len(left) * max(int(right), 0))
                 return left * int(right)
             case "%", str(), _:
-                return _formatted(left, right if isinstance(right, tuple) else (right,))
-        left, right = as_number(left), as_number(right)
+                return self._formatted(left, *right if isinstance(right, tuple) else (right,))
+        sign, left, right = unit_of_result(operator, left, right), as_number(left), as_number(right)
         if operator in ("/", "//", "%") and not right:
             raise UndefinedError  # a share of nothing is missing, and no fault
         if operator in ("//", "%"):  # Decimal's own go towards zero, unlike Jinja's
             whole = (left / right).to_integral_value(decimal.ROUND_FLOOR)
-            return self._typed(whole if operator == "//" else left - whole * right)
-        return self._typed(self.binop_table[operator](left, right))
+            return self._typed(whole if operator == "//" else left - whole * right, sign)
+        return self._typed(self.binop_table[operator](left, right), sign)
 
 
 sandbox = cache(Sandbox)
@@ -227,9 +253,3 @@ def _count(value: Any) -> int:
 def _parsed(value: Any) -> Decimal:
     is_digits = isinstance(value, str) and re.fullmatch(r"\s*[-+]?\d{1,34}(\.\d+)?\s*", value)
     return Decimal(value) if is_digits else as_number(value)
-
-
-def _formatted(pattern: str, values: tuple[Any, ...]) -> str:
-    if _WIDE_FORMAT.search(pattern):
-        raise TooCostlyError
-    return pattern % tuple(str(v) if isinstance(v, Cell | Undefined) else v for v in values)

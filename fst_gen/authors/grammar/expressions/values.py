@@ -8,7 +8,7 @@ from typing import Any, Self
 from jinja2 import ChainableUndefined, Undefined
 
 from fst_gen.text.dates import as_date
-from fst_gen.text.numbers import Reckoned
+from fst_gen.text.numbers import Reckoned, unit_of
 from fst_gen.text.records import Value, as_list, field_key, look_up
 
 _PLACES_SHOWN = 10  # a result with more has no end, as a third has none, and is cut to six figures
@@ -24,15 +24,18 @@ class Figure(Decimal):
     """A number that keeps the way in which it is written: 007, $12 or 1.200,50."""
 
     text: str
+    unit: str  # its currency sign or %, which a result keeps though it does not print it
 
     @classmethod
-    def of(cls, number: Decimal, text: str) -> Self:
+    def of(cls, number: Decimal, text: str, unit: str = "") -> Self:
         figure = cls(number)
-        figure.text = text
+        figure.text, figure.unit = text, unit or unit_of(text)
         return figure
 
     def __str__(self) -> str:
         return self.text
+
+    __repr__ = __str__
 
     def __eq__(self, other: object) -> bool:
         return self.text == other if isinstance(other, str) else super().__eq__(other)
@@ -133,7 +136,7 @@ class Reader:
         if value.lower() in ("true", "false"):
             return value.lower() == "true"
         if (number := self._number(path, value)) is not None:
-            return Figure.of(number, value)
+            return Figure.of(number, value, unit(value))
         return value if (moment := as_date(value)) is None else Day.of(moment, value)
 
 
@@ -145,6 +148,29 @@ def as_number(value: Any) -> Decimal:
     raise TypeError(f"{described(value)} is not a number")
 
 
+def unit(value: Any) -> str:
+    if isinstance(value, Cell) and len(value) == 1:
+        value = value[0]
+    return value.unit if isinstance(value, Figure | Reckoned) else ""
+
+
+def common_unit(values: Iterable[Any]) -> str:
+    """Of numbers that are added up."""
+    if len(units := sorted(set(map(unit, values)) - {""})) > 1:
+        raise ValueError(f"it adds {units[0]} to {units[1]}")
+    return "".join(units)
+
+
+def unit_of_result(operator: str, left: Any, right: Any) -> str:
+    if operator in ("+", "-", "%"):
+        return common_unit([left, right])
+    if operator == "*":  # a share of an amount is an amount
+        found = max(unit(left), unit(right), key=lambda sign: (sign not in ("", "%"), sign))
+        return "" if found == "%" and Decimal("0.01") in (left, right) else found
+    is_ratio = unit(left) == unit(right) or (unit(left) == "%" and right == 100)
+    return "" if is_ratio or operator == "**" else unit(left)
+
+
 def described(value: Any) -> str:
     is_plain = isinstance(value, Cell) or not isinstance(value, list | tuple | Mapping)
     return (
@@ -152,9 +178,10 @@ def described(value: Any) -> str:
     )
 
 
-def reckoned(number: Decimal | int, decimal_mark: str) -> Figure:
+def reckoned(number: Decimal | int, decimal_mark: str, unit: str = "") -> Figure:
     """A result of arithmetic: with no exponent, and not with the endless digits of a third."""
-    return Figure.of(Decimal(number), f"{shortened(Decimal(number)):f}".replace(".", decimal_mark))
+    text = f"{shortened(Decimal(number)):f}".replace(".", decimal_mark)
+    return Figure.of(Decimal(number), text, unit)
 
 
 def shortened(number: Decimal) -> Decimal:
@@ -170,7 +197,7 @@ def as_value(result: Any, decimal_mark: str) -> Value:
     if isinstance(result, bool):
         return str(result).lower()
     if isinstance(result, Figure):
-        return Reckoned.of(Decimal(result), result.text)
+        return Reckoned.of(Decimal(result), result.text, result.unit)
     if isinstance(result, int | Decimal):
         return as_value(reckoned(result, decimal_mark), decimal_mark)
     if isinstance(result, Fields):
