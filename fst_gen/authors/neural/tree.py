@@ -18,7 +18,7 @@ from fst_gen.authors.neural.desk import Branch, Desk, Effort
 from fst_gen.authors.neural.thinning import thinned
 
 _NEAR = 3.0  # the cost of a length within which several ways to end are worth keeping
-_FAR = 7  # words from the planned end; more makes the ends easier to find, and costs time
+_FAR = 5  # words from the planned end, beyond which the look-ahead sees nothing
 _TOKENS_A_WORD = 8  # at most, on average; a model that writes bytes comes nearest
 
 Step = tuple[list[Branch], list[Branch]]
