@@ -53,9 +53,13 @@ def _beside_peers(path, lamb, scratch, is_large):
         )
 
 
-def _one_at_a_time(path, model, chain, calls=16_384):
-    """Call for call, though the norm's sentences are twice as long as markovify's."""
-    for kind, seeds, goal in (("no seed", [None] * calls, 2), ("a seed", range(calls), 0.3)):
+def _one_at_a_time(path, model, chain):
+    """Call for call, though the norm's sentences are twice as long as markovify's.
+
+    With no seed there are as many calls as the model ever draws ahead, so each try pays for a draw.
+    """
+    for kind, seeds, goal in (("no seed", [None] * 32_768, 2), ("a seed", range(3_000), 0.3)):
+        calls = len(seeds)
         ours, theirs = in_turns(
             lambda seeds=seeds: [str(model.sample(1, seed=seed)) for seed in seeds],
             partial(peers.markovify_calls, chain, calls),

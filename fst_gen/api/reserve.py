@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Callable, Iterator
+from weakref import WeakSet
 
 from fst_gen.text.output import Text
 
-_MOST_AHEAD, _MOST_CHARACTERS = 8_192, 1_000_000
+_MOST_AHEAD, _MOST_CHARACTERS = 32_768, 16_000_000
 
 
 class Reserve:
@@ -16,18 +17,25 @@ class Reserve:
 
     def __init__(self) -> None:
         self._texts: Iterator[Text] = iter(())
-        self._size, self._process = 1, os.getpid()
+        self._size = 1
+        _reserves.add(self)
 
     def __reduce__(self) -> tuple[type["Reserve"], tuple[()]]:
         return Reserve, ()
 
+    def empty(self) -> None:
+        self._texts = iter(())
+
     def next(self, sample: Callable[[int], Text]) -> Text:
         """One text. `sample(n)` draws more when they are needed."""
-        if self._process != os.getpid():
-            self._texts, self._process = iter(()), os.getpid()
         while (text := next(self._texts, None)) is None:
             batch = sample(self._size)
             is_large = sum(map(len, batch.lines)) > _MOST_CHARACTERS // 4
             self._size = self._size if is_large else min(4 * self._size, _MOST_AHEAD)
             self._texts = map(batch.single, range(len(batch)))  # which threads can share
         return text
+
+
+_reserves = WeakSet[Reserve]()
+if hasattr(os, "register_at_fork"):  # asking for the process's id would add a tenth to each call
+    os.register_at_fork(after_in_child=lambda: [reserve.empty() for reserve in _reserves])

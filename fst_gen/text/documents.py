@@ -107,8 +107,9 @@ class Documents(Text):
     def gap(self) -> str:
         return "\n" * self.multiline
 
-    def _alone(self, line: str) -> str:
-        return line if self.multiline else _LINE_BREAK.sub(" ", line)
+    @cached_property
+    def _each_alone(self) -> list[str]:
+        return self.lines if self.multiline else [_LINE_BREAK.sub(" ", x) for x in self.lines]
 
     def formatted(self, output_format: Format) -> str:
         """`lines` has no line break within a text, so that it can be matched to records by line."""

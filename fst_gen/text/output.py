@@ -5,7 +5,7 @@ import json
 import reprlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 import numpy as np
@@ -45,7 +45,7 @@ class Text(Sequence[Sentence]):
     def lazily(cls, later: Callable[[str], Any], **known: Any) -> Self:
         """A field that is not known is had from `later` if it is asked for. Most never are."""
         text = cls.__new__(cls)
-        vars(text).update(known, _later=later)
+        vars(text).update(known, _later=(later,))
         return text
 
     if not TYPE_CHECKING:  # which would take any name for an attribute
@@ -53,21 +53,26 @@ class Text(Sequence[Sentence]):
         def __getattr__(self, name: str) -> Any:
             if name not in self.__dataclass_fields__ or "_later" not in vars(self):
                 raise AttributeError(name)
-            return vars(self).setdefault(name, self._later(name))
+            later, *given = self._later
+            return vars(self).setdefault(name, later(*given, name))
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     def single(self, index: int) -> Self:
         """The same as `self[index : index + 1]`, at next to no cost if it is only printed."""
-        line = self.lines[index]
-        return self.lazily(partial(self._field_of, index), lines=[line], prose=self._alone(line))
+        known = vars(text := object.__new__(type(self)))
+        known["lines"], known["prose"] = [self.lines[index]], self._each_alone[index]
+        known["_later"] = self._field_of, index
+        return text
 
     def _field_of(self, index: int, name: str) -> Any:
         return getattr(self.take(np.array([index])), name)
 
-    def _alone(self, line: str) -> str:
-        return line if self.passage.vocabulary.tokenizer in _BY_LINE else wrapped(line)
+    @cached_property
+    def _each_alone(self) -> list[str]:
+        by_line = self.passage.vocabulary.tokenizer in _BY_LINE
+        return self.lines if by_line else list(map(wrapped, self.lines))
 
     @classmethod
     def join(cls, parts: Sequence["Text"]) -> "Text":
