@@ -95,6 +95,14 @@ def test_empty_parts_take_no_comma_and_bias_no_choice(seed):
     assert found == pytest.approx(+truth)
 
 
+def test_a_part_that_is_left_out_of_a_list():
+    texts = wordings("<a> = It has {any order, and: wifi | [parking] | a pool}.")
+    assert {text for text in texts if "parking" not in text} == {
+        "It has wifi and a pool.",
+        "It has a pool and wifi.",
+    }
+
+
 def test_lists_within_lists():
     grammar = "<a> = {any order, or: {any order, and: [a] | [b]} | c}"
     assert set(wordings(grammar)) == {

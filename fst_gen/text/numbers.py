@@ -12,11 +12,14 @@ _AMOUNT = regex.compile(
 _WITH_POINT = regex.compile(
     r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d{1,4})?|[1-9]\d{0,2}(,\d{3})+(\.\d+)?)"
 )
+_SPACED_GROUPS = regex.compile(r"\D{0,3}[1-9]\d{0,2}(?:\p{Zs}\d{3})+(?:[.,]\d+)?\D{0,2}")
 _SWAP_MARKS = str.maketrans(".,", ",.")
 
 
 def readings(text: str) -> dict[str, Decimal]:
     """The number that `text` is under each decimal mark that fits it: "2.500" has two."""
+    if _SPACED_GROUPS.fullmatch(text):
+        text = regex.sub(r"(?<=\d)\s(?=\d)", "", text)
     if not (match := _AMOUNT.fullmatch(text.replace("\u2212", "-"))):
         return {}
     number = match[1] + match[3]
