@@ -160,3 +160,8 @@ def test_what_pytracery_would_garble(symbols, text):
 def test_mistakes_are_named(text, message):
     with pytest.raises(FstGenError, match=message):
         fst_gen.compile_grammar(text=text)
+
+
+def test_a_grammar_that_was_pasted_with_its_fence(cli, tmp_path):
+    (tmp_path / "a.json").write_text('```json\n{"origin": ["#a# ran"], "a": ["Bo"]}\n```\n')
+    assert cli("generate", "a.json").stdout == "Bo ran\n"

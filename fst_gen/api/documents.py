@@ -28,6 +28,7 @@ from fst_gen.text.corpus import Reading, Source, read_source, tokenize_sources
 from fst_gen.text.files import PathLike, read_text, suffix_of, unix_lines
 from fst_gen.text.formats.chats import messages_in_json
 from fst_gen.text.records import TABLE_SUFFIXES, RecordSource, json_objects, read_records
+from fst_gen.text.records.json_text import without_fence
 from fst_gen.text.tokens import Tokenizer, check_tokenizer
 
 
@@ -189,5 +190,7 @@ def _opened(
         text, name, folder = unix_lines(text), "the alternatives" if kind else "grammar", Path()
     else:
         raise FstGenError("Give either a path or text=, and not both.")
-    kind = kind or (TraceryAuthor if text.lstrip().startswith("{") else GrammarAuthor)
+    if not kind and without_fence(text).lstrip().startswith("{"):
+        kind, text = TraceryAuthor, without_fence(text)
+    kind = kind or GrammarAuthor
     return kind(kind.read(text, name, Files(folder, encoding)), None, tokenizer)

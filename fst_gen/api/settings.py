@@ -182,8 +182,9 @@ def _is_grammar(source: PathLike, settings: Settings) -> bool:
     if suffix_of(source) != ".json" or settings.column is not None or not Path(source).is_file():
         return suffix_of(source) == ".grammar"
     from fst_gen.authors.tracery import MAX_CHARACTERS, is_tracery
+    from fst_gen.text.records.json_text import without_fence
 
-    return is_tracery(peek_text(source, MAX_CHARACTERS))
+    return is_tracery(without_fence(peek_text(source, MAX_CHARACTERS)))
 
 
 def files_named_by(source: PathLike, settings: Settings) -> list[str]:
