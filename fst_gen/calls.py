@@ -53,7 +53,8 @@ def _fits(value: Any, annotation: Any) -> bool:
         if isinstance(value, str | bytes) or not isinstance(value, Iterable):
             return False
         # One that can be read only once is left unread.
-        return not isinstance(value, Sequence) or all(_fits(v, inner[0]) for v in value[:1])
+        one_of_each = {type(v): v for v in value}.values() if isinstance(value, Sequence) else ()
+        return all(_fits(v, inner[0]) for v in one_of_each)
     if kind is Mapping:
         return isinstance(value, Mapping)
     is_plain = isinstance(kind, type) and kind not in (bool, Any, inspect.Parameter.empty)

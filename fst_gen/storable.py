@@ -21,6 +21,10 @@ class Storable:
         if cls.__repr__ is Storable.__repr__:  # or `dataclass` would write a long one
             cls.__repr__ = Storable.__repr__  # type: ignore[method-assign]
 
+    def made_from(self) -> list[str]:
+        """The names of its files, as far as it knows them; several may stand in one."""
+        return [self.name] if "name" in self.names_of_files else []  # type: ignore[attr-defined]
+
     def __repr__(self) -> str:
         own: Any = self
         shown = [field.name for field in fields(own) if field.repr] if is_dataclass(own) else []

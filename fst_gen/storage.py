@@ -21,8 +21,9 @@ import numpy as np
 
 from fst_gen.arrays import Array
 from fst_gen.errors import FstGenError
-from fst_gen.storable import KINDS, class_of_kind
-from fst_gen.text.files import MODEL_MAGIC, PathLike, explaining, write_atomically
+from fst_gen.storable import KINDS, Storable, class_of_kind
+from fst_gen.text.files import FST_MAGIC, MODEL_MAGIC, PathLike, explaining, peek
+from fst_gen.text.writing import refuse_to_replace_source, write_atomically
 
 if TYPE_CHECKING:
     import pynini
@@ -35,9 +36,11 @@ _RENAMED_SINCE_VERSION_1 = {"Leanings": "RecordWeights", "leanings": "record_wei
 
 
 def save(
-    thing: object, path: PathLike, to_fst: "Callable[..., pynini.Fst]", arc_type: str | None
+    thing: Storable, path: PathLike, to_fst: "Callable[..., pynini.Fst]", arc_type: str | None
 ) -> None:
     """Write a model file or, if the name ends in .fst, a plain OpenFst acceptor."""
+    if not (Path(path).is_file() and peek(path).startswith((MODEL_MAGIC, FST_MAGIC))):
+        refuse_to_replace_source(path, thing.made_from())
     if Path(path).suffix.lower() == ".fst":
         parts: list[bytes | Array] = [to_fst(arc_type=arc_type or "log").write_to_string()]
     elif arc_type:

@@ -26,6 +26,12 @@ MODEL = f.compose(AUTHOR)
         (lambda: MODEL.save(None), "model.save("),
         (lambda: f.load(None), "load("),
         (lambda: f.stats(MODEL), "model.sample(100)"),
+        (lambda: f.Ban(["the", None]), 'Ban(["tom", "red fox"])'),
+        (lambda: f.Ban("banned.txt"), "Path("),
+        (lambda: f.compile_author(text=np.array(["A b.", None])), "text[1] is None"),
+        (lambda: f.compose(AUTHOR, f.Distinct), "Distinct(...)"),
+        (lambda: MODEL.sample({"who": "Ida"}), "data=record"),
+        (lambda: f.stats("A b c. D e f."), "text="),
         (lambda: f.Ban([5]), 'Ban(["tom", "red fox"])'),
         (lambda: f.StartsWith(["a", "b"]), "one phrase to each"),
         (lambda: f.MeanLength("7"), "MeanLength(12)"),
@@ -48,6 +54,14 @@ def test_types_that_will_do_are_let_through():
     assert f.Rate("hedges", Decimal(5)).per_thousand == 5
     assert f.Ban(word for word in ("a", "b")).phrases == f.Ban({"a": 1, "b": 2}).phrases
     assert f.compose(f.compile_grammar({"origin": ["a", "#b#"], "b": "c"})).count() == 2
+
+
+def test_arrays_and_paths_will_do(tmp_path):
+    texts, weights = np.array(["A b.", "C d."]), np.array([1, 3])
+    model = f.compose(f.compile_author(text=texts, weights=weights))
+    assert len(set(model.sample(50, seed=1))) == 2 and len(f.stats(text=texts)) == 2
+    (tmp_path / "list.txt").write_text("b\n")
+    assert f.compose(model, f.Ban(tmp_path / "list.txt")).all().lines == ["C d."]
 
 
 def test_reprs_are_short():

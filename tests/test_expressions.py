@@ -41,6 +41,8 @@ def value(expression, locale="", **record):
         ("x == '007' and x == 7 and x | length == 3", "007", "true"),
         ("x * 2", "$1,200.50", "2401.00"),
         ("x + 1", "1\u202f204\xa0500,125 €", "1204501.125"),
+        ("x | date('%F, 9%%')", "2031-05-03", "2031-05-03, 9%"),
+        ("x | time('H.mm.ss')", "9:30:15", "9.30.15"),
         ("x + 1", "-20 000", "-19999"),
         ("x | number", 1234567.891, "1,234,567.891"),
         ("x | number(2)", 3.5, "3.50"),
@@ -146,12 +148,18 @@ def test_a_currency_sign_outlives_a_let_and_is_the_locales_own():
         ("'a' | replace('a', goals)", "a list is not text"),
         ("day | date('YYYY-MM-dd')", "write y"),
         ("day | date('yyyy-MM-DD')", "write d"),
+        ("day | date('%j')", "%j is none of"),
         ("day | date('dd/mm/yyyy')", "write M"),
     ],
 )
 def test_what_would_print_something_false_is_refused(expression, cause):
     with pytest.raises(FstGenError, match=cause):
         value(expression, euros="€5", pounds="£3", goals=GOALS, day="2024-12-30")
+
+
+def test_a_guard_sees_the_currency_of_a_result():
+    with pytest.raises(FstGenError, match="one unit"):
+        wordings("let total = a + b\n<a> = {if total > €100} dear | {else} cheap", a="$60", b="$50")
 
 
 def test_a_field_that_is_counted_agrees_with_its_count():

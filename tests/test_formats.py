@@ -272,3 +272,8 @@ def test_every_command_reads_through_the_same_stage(cli, tmp_path):
     (tmp_path / "book.md").write_text("# The Start\n\nCats nap all day.\n")
     assert cli("count", "book.md").stdout == "1\n"
     assert cli("count", "book.md", "--keep-headings").stdout == "2\n"
+
+
+def test_prose_about_options_is_no_file_of_alternatives(cli, tmp_path):
+    (tmp_path / "posts.jsonl").write_text('{"text": "Options are few."}\n' * 2)
+    assert cli("generate", "posts.jsonl", "-n", 1).stdout == "Options are few.\n"

@@ -15,9 +15,10 @@ from toy_scorers import FEW_SENTENCES, Toy, all_of_few_sentences, author_of, tra
 
 import fst_gen
 from fst_gen import FstGenError, compose
-from fst_gen.api.settings import write_blocks
+from fst_gen.api.writing import write_blocks
 from fst_gen.authors.continuing import Brief
 from fst_gen.authors.neural import author as neural
+from fst_gen.authors.neural.page import Line, Page
 from fst_gen.authors.neural.thinning import thinned
 from fst_gen.decoding.running_plan import RunningPlan
 from fst_gen.measures.lengths import moments
@@ -270,3 +271,10 @@ def test_a_faulty_scorer_is_told_what_is_wrong():
         scorer.score = lambda written, branches, scores=scores: scores
         with pytest.raises(FstGenError, match=message):
             compose(author_of(scorer)).sample(1)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_open"), [("„Ja.“", False), ("„Ja.", True), ("“Yes.”", False), ("„Ja“ “No.", True)]
+)
+def test_a_quotation_is_open_until_its_own_closer(text, is_open):
+    assert Page().leaves_open(Line(text)) == is_open

@@ -1,6 +1,7 @@
 """Nothing of the user's is dropped, replaced or given away."""
 
 import json
+import pickle
 import signal
 import subprocess
 import sys
@@ -168,3 +169,26 @@ def test_make_runs_nothing_in_a_value(tmp_path, variable):
 )
 def test_an_option_with_nothing_to_act_on_is_refused(cli, arguments, message):
     assert message in cli(*arguments, status=2).stderr
+
+
+def test_a_word_list_is_an_input_whatever_its_grammar_is_called(cli, tmp_path):
+    for name, text in {"g.txt": "<a> = {x} {from w.txt}", "w.txt": "ran", "d.csv": "x\nBo"}.items():
+        (tmp_path / name).write_text(text)
+    cli("generate", "g.txt", "--data", "d.csv", "-o", "w.txt", status=2)
+    assert (tmp_path / "w.txt").read_text() == "ran"
+
+
+def test_saving_never_replaces_a_source(tmp_path):
+    (book := tmp_path / "book.txt").write_text(text := "The cat sat. A dog ran off.")
+    author, norms = fst_gen.compile_author(TERSE, book), fst_gen.compile_reviewer(book)
+    for thing in (author, norms, fst_gen.compose(fst_gen.compile_author(TERSE), norms)):
+        with pytest.raises(fst_gen.FstGenError, match="would replace an input"):
+            thing.save(book)
+    assert book.read_text() == text
+    norms.save(tmp_path / "r.model")
+    fst_gen.load(tmp_path / "r.model").save(tmp_path / "r.model")
+
+
+def test_a_pickled_text_has_no_other_records():
+    author = fst_gen.compile_grammar(text="<a> = Hi {x}.", data={"x": "Al", "pin": "SECRET"})
+    assert b"SECRET" not in pickle.dumps(fst_gen.compose(author).sample(data={"x": "Bo"}))

@@ -22,7 +22,7 @@ MODIFIED = {
     "origin": [
         "#thing.a.capitalize# met #thing.s# and #verb.ed# them.",
         "#place.capitalizeAll#: #thing.uppercase#, #Loud.lowercase#, #place.firstS#!",
-        "#place.replace( ,-)# has #thing.replace(o,0).a#.",
+        "#place.replace(l,LL)# has #thing.replace(o,0).a#.",
     ],
     "thing": ["owl", "unicorn", "city", "fox", "key", "old bus"],
     "verb": ["chase", "carry", "kick"],
@@ -165,3 +165,16 @@ def test_mistakes_are_named(text, message):
 def test_a_grammar_that_was_pasted_with_its_fence(cli, tmp_path):
     (tmp_path / "a.json").write_text('```json\n{"origin": ["#a# ran"], "a": ["Bo"]}\n```\n')
     assert cli("generate", "a.json").stdout == "Bo ran\n"
+
+
+def test_a_bracket_with_no_partner_leaves_later_tags_alone():
+    author = fst_gen.compile_grammar({"origin": "oh :] [a:#b#]:[ said #a#", "b": "Bo"})
+    assert fst_gen.compose(author).sample().lines == ["oh :] :[ said Bo"]
+
+
+def test_words_that_a_replace_parts_are_counted():
+    names = [f"{a}{b}-{c}" for a in "bdfgklmnpr" for b in "aeiou" for c in range(50)]
+    symbols = {"origin": ["#x.replace(-, )# ran.", "It ran far away."], "x": names}
+    model = fst_gen.compose(fst_gen.compile_grammar(symbols), fst_gen.MeanLength(3.2))
+    assert all(re.fullmatch(r"\w+ \d+ ran\.|It ran far away\.", x) for x in model.sample(9).lines)
+    assert model.sample(500, seed=1).passage.sentence_lengths.mean() == pytest.approx(3.2, abs=0.05)

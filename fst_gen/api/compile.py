@@ -15,7 +15,7 @@ from fst_gen.measures.diversity import BIN_SIZE
 from fst_gen.measures.lengths import LengthModel
 from fst_gen.repertoire.machine_files import is_arpa_file, is_machine_file, open_machine
 from fst_gen.reviewers.norms import Norms, built_in_style, style_names
-from fst_gen.reviewers.norms_file import FORMAT, Measurement, looks_like_json
+from fst_gen.reviewers.norms_file import Measurement, is_reviewer_file, looks_like_json
 from fst_gen.storage import open_model
 from fst_gen.text.corpus import Reading, Source, read_source, tokenize_sources
 from fst_gen.text.files import MODEL_MAGIC, PathLike, peek, read_text
@@ -40,7 +40,12 @@ def compile_author(
     Sources are pooled, unless `weights` gives each its share of the sentences.
     """
     sources = read_sources(paths, text, Reading(encoding, column, keep_headings))
-    return train_ngram(sources, order=order, tokenizer=tokenizer, weights=weights)
+    return train_ngram(
+        sources,
+        order=order,
+        tokenizer=tokenizer,
+        weights=None if weights is None else list(weights),
+    )
 
 
 @called_like('compile_reviewer("book.txt"), or compile_reviewer(text="Some prose.")')
@@ -92,7 +97,7 @@ def open_stored(path: PathLike) -> Model | Author | None:
     if start.startswith(MODEL_MAGIC) and isinstance(stored := open_model(path), Model | Author):
         return stored
     if start.startswith(MODEL_MAGIC[:4]) or (
-        suffix in (".model", ".author") and Path(path).is_file()
+        suffix in (".model", ".author") and Path(path).is_file() and not is_reviewer_file(path)
     ):
         raise FstGenError(f"{path}: the model file is damaged. Copy or compile it again.")
     if is_arpa_file(path):
@@ -101,10 +106,6 @@ def open_stored(path: PathLike) -> Model | Author | None:
 
         return import_backoff(parse_arpa(read_text(path), str(path)), str(path))
     return None
-
-
-def is_reviewer_file(path: PathLike) -> bool:
-    return FORMAT.encode() in peek(path).replace(b"\0", b"")  # UTF-16 pads each letter
 
 
 def is_style(name: object) -> bool:
@@ -131,7 +132,10 @@ def read_sources(
         for given in paths
         for path in ([given] if isinstance(given, str | os.PathLike) else given)
     ]
-    texts = [text] if isinstance(text, str) else list(text or [])
+    texts = [text] if isinstance(text, str) else [] if text is None else list(text)
+    for number, each in enumerate(texts):
+        if not isinstance(each, str):
+            raise FstGenError(f"text[{number}] is {each!r:.40}. Give only strings, and no gaps.")
     for path in files:
         if re.search(r"\n| .*[.!?]$", os.fspath(path)) and not os.path.lexists(path):
             raise FstGenError(f"{path!r:.40}...: there is no such file. Give prose as text=.")

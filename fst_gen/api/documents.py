@@ -124,7 +124,7 @@ def check_grammar(
     encoding: str | None = None,
 ) -> GrammarReport:
     """Raises on an error. Warns of unused rules and, given data, of fields that may go unsaid."""
-    kind = AlternativesAuthor if Path(path or "").suffix.lower() == ".jsonl" else None
+    kind = AlternativesAuthor if suffix_of(path or "") == ".jsonl" else None
     author = _opened(path, text, "natural", encoding, kind)
     fields, rules = author.fields.read, unused_rules(author.grammar)
     unused = [f"{rule.place}: <{rule.name}> is never used." for rule in rules]

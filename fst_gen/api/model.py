@@ -2,8 +2,8 @@
 
 import math
 import secrets
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeGuard
 
@@ -189,6 +189,10 @@ class Model(Storable):
         """`n`, checked; by default 10 sentences, or 1 text for each record."""
         if n is None:
             return 1 if self.author.writes_documents else 10
+        if isinstance(n, Mapping | list):
+            raise FstGenError(
+                "n is a number of texts. Give records like model.sample(data=record)."
+            )
         return _whole("-n", n, 1, MAX_TEXTS)
 
     def facts(self) -> dict[str, object]:
@@ -196,6 +200,9 @@ class Model(Storable):
         reviewers = " ".join(map(str, self.panel.reviewers)) or "none"
         panel = {"reviewers": reviewers, "lambda": self.panel.lam, "blend": self.panel.blend}
         return self.author.facts() | panel
+
+    def made_from(self) -> list[str]:
+        return [name for part in (self.author, *self.panel.reviewers) for name in part.made_from()]
 
     def to_stored(self) -> dict[str, Any]:
         has_work = self.panel.has_norms or not self.author.writes_documents
@@ -210,16 +217,11 @@ class Model(Storable):
         return Model, (self.author, self.panel, fitted)
 
     def _repr_svg_(self) -> str | None:
-        """A notebook shows a small model as a drawing of its machine."""
-        from fst_gen.machine.drawing import MAX_SHOWN_ARCS, to_svg
-
-        with suppress(FstGenError):  # it may be no single machine
-            if self.author.is_small() and self.author.whole().lattice.arcs <= MAX_SHOWN_ARCS:
-                return to_svg(from_pynini(self.to_fst()))
-        return None
+        return self.author.drawing(self.to_fst)
 
     def __repr__(self) -> str:
-        return f"<Model of {self.author.name} with {self.facts()['reviewers']}>"
+        seated = textwrap.shorten(" ".join(map(str, self.panel.reviewers)), 100, placeholder=" ...")
+        return f"<Model of {self.author.name}{f' with {seated}' if seated else ''}>"
 
 
 @called_like("compose(author, reviewer, lam=0.5)")
@@ -290,6 +292,10 @@ def _as_reviewer(reviewer: Any) -> Reviewer:
     if is_fst(reviewer):
         fst = from_pynini(reviewer)
         return (fst_gen.Rewrite if fst.is_transducer else fst_gen.FstReviewer).of_machine(fst)
+    if isinstance(reviewer, type):
+        raise FstGenError(
+            f"compose() takes a reviewer, not its class. Write {reviewer.__name__}(...)."
+        )
     if not isinstance(reviewer, Reviewer):
         raise FstGenError(
             f"compose() takes reviewers one to an argument, not a {type(reviewer).__name__}. "

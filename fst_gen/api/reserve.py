@@ -36,6 +36,11 @@ class Reserve:
         return text
 
 
+def _empty_all() -> None:
+    for reserve in _reserves:
+        reserve.empty()
+
+
 _reserves = WeakSet[Reserve]()
 if hasattr(os, "register_at_fork"):  # asking for the process's id would add a tenth to each call
-    os.register_at_fork(after_in_child=lambda: [reserve.empty() for reserve in _reserves])
+    os.register_at_fork(after_in_child=_empty_all)

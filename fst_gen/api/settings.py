@@ -1,39 +1,36 @@
-"""From options, as a command or a batch file gives them, to a model and its output."""
+"""From options, as a command or a batch file gives them, to a model."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any, BinaryIO, get_args
+from typing import Any
 
 import fst_gen  # for what is imported only on first use
-from fst_gen.api.compile import compile_author, compile_reviewer, is_reviewer_file, open_stored
-from fst_gen.api.model import Model, compose, continues_text
+from fst_gen.api.compile import compile_author, compile_reviewer, open_stored
+from fst_gen.api.model import Model, compose
 from fst_gen.authors.base import Author
-from fst_gen.decoding.tally import Tally
 from fst_gen.errors import FstGenError
 from fst_gen.options import (
     LANGUAGE_MODEL,
     MAY_NAME_FILES,
     NEEDS,
     REVIEWER_OF,
-    Run,
     Settings,
     named_values,
     names_language_model,
 )
-from fst_gen.progress import progress
 from fst_gen.repertoire.machine_files import file_and_member
 from fst_gen.reviewers.kinds.base import Reviewer
 from fst_gen.reviewers.length import LengthHistogram
 from fst_gen.reviewers.norms import Norms, style_names
+from fst_gen.reviewers.norms_file import is_reviewer_file
 from fst_gen.text.corpus import Reading
-from fst_gen.text.files import PathLike, files_below, peek_text, suffix_of
+from fst_gen.text.files import MODEL_MAGIC, PathLike, files_below, peek, peek_text, suffix_of
 from fst_gen.text.formats.reading import may_have_columns
-from fst_gen.text.output import Format, Text
 from fst_gen.text.word_lists import read_lexicons
 
 _NAMES_FILES = r"\{\s*from\s|(include|rewrite)\s*:"
@@ -70,8 +67,7 @@ def open_author(source: PathLike, settings: Settings) -> Author | Model:
     if is_reviewer_file(source):
         raise FstGenError(f"{source} is a reviewer, not an author. Give it to --like.")
     stored = open_stored(source)
-    suffix = Path(source).suffix.lower()
-    if settings.data is not None and (stored is not None or suffix == ".jsonl"):
+    if settings.data is not None and (stored is not None or suffix_of(source) == ".jsonl"):
         if not (stored and (stored.author if isinstance(stored, Model) else stored).fields_read):
             raise FstGenError(f"--data needs a grammar, and {source} is not one. Drop the option.")
         stored = compose(stored).describing(settings.data, encoding=settings.encoding)
@@ -189,7 +185,9 @@ def _is_grammar(source: PathLike, settings: Settings) -> bool:
 
 def files_named_by(source: PathLike, settings: Settings) -> list[str]:
     """The files that a grammar includes, or reads words or rules from."""
-    if suffix_of(source) != ".grammar" or not re.search(_NAMES_FILES, peek_text(source, 4_000_000)):
+    is_text = not (names_language_model(source) or peek(source).startswith(MODEL_MAGIC))
+    is_grammar = suffix_of(source) == ".grammar" or (settings.data is not None and is_text)
+    if not (is_grammar and re.search(_NAMES_FILES, peek_text(source, 4_000_000))):
         return []
     grammar = fst_gen.compile_grammar(source, encoding=settings.encoding).grammar
     return [str(Path(source).parent / name) for name in grammar.files]
@@ -199,7 +197,7 @@ def _holds_alternatives(source: PathLike, settings: Settings) -> bool:
     """Other JSON Lines are read for their prose."""
     if suffix_of(source) != ".jsonl" or settings.column is not None:
         return False
-    return '"option' in peek_text(source, 40_000)[:10_000].lower()
+    return bool(re.search(r'(?i)(?<!\\)"options?"\s*:', peek_text(source, 40_000)[:10_000]))
 
 
 def input_files(source: PathLike, settings: Settings) -> list[str]:
@@ -236,52 +234,3 @@ def _stated(settings: Settings) -> Iterator[Reviewer]:
 
 def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
-
-
-def blocks_of(model: Model, run: Run) -> Iterator[Text]:
-    """The text that a run asks for."""
-    if run.format not in get_args(Format):
-        raise FstGenError(f"There is no --format {run.format}. Choose text, lines or jsonl.")
-    if run.all:
-        if (run.n, run.words, run.decode) != (None, None, "sample"):
-            raise FstGenError("--all lists every text. Drop it, or drop -n, --words and --decode.")
-        return model.stream_all()
-    if run.decode == "sample":
-        return model.stream(run.n, words=run.words, seed=run.seed)
-    if run.decode not in ("best", "shortest"):
-        raise FstGenError(f"There is no --decode {run.decode}. Choose sample, best or shortest.")
-    if run.words is not None:
-        raise FstGenError(f"--decode {run.decode} gives a number of texts, not of words. Use -n.")
-    return model.stream_best(1 if run.n is None else run.n, planned=run.decode == "best")
-
-
-def write_blocks(model: Model, blocks: Iterable[Text], run: Run, file: BinaryIO) -> Tally:
-    """Write each block as it comes. Gives target against achieved."""
-    tally = None
-    if continues_text(model.author):
-        blocks = _flushed(blocks, None if run.words else model.how_many(run.n), run, file)
-    else:
-        blocks = progress(blocks, "writing", "block")
-    for block in blocks:
-        gap = block.gap if tally and run.format == "text" else ""
-        file.write((gap + block.formatted(run.format)).encode())  # type: ignore[arg-type]
-        tally = tally or model.tally()
-        tally.add(block.passage)
-        del block  # or it would stay in memory while the next is drawn
-    return tally or model.tally()
-
-
-def _flushed(sentences: Iterable[Text], n: int | None, run: Run, file: BinaryIO) -> Iterator[Text]:
-    """Each shows as soon as it is written. On a terminal, that is the progress shown."""
-    is_begun = False
-    if not file.isatty():
-        sentences = progress(sentences, "writing", "sentence", n)
-    try:
-        for sentence in sentences:
-            yield sentence
-            file.flush()
-            is_begun = True
-    except (FstGenError, KeyboardInterrupt):
-        file.write(b"\n" * (is_begun and run.format == "text"))  # for a message to follow
-        file.flush()
-        raise

@@ -9,7 +9,6 @@ from typing import Any, overload
 from fst_gen.api.compile import (
     compile_reviewer,
     is_reviewer,
-    is_reviewer_file,
     is_style,
     read_sources,
 )
@@ -23,6 +22,7 @@ from fst_gen.measures.stats import Stats, measure
 from fst_gen.options import PER_WORD, Measuring, Settings
 from fst_gen.progress import progress
 from fst_gen.reviewers.norms import Norms
+from fst_gen.reviewers.norms_file import is_reviewer_file
 from fst_gen.text.corpus import Reading, Source, read_source, tokenize_sources
 from fst_gen.text.files import PathLike
 from fst_gen.text.output import Text
@@ -132,7 +132,7 @@ def _passages(
         elif is_reviewer_file(given):
             raise FstGenError(f"{given} is a reviewer, not a text. Give it to --like.")
         else:
-            yield _tokenized(read_source(given, reading), tokenizer)
+            yield _tokenized(read_sources([given], None, reading)[0], tokenizer)
     if strings is not None or not texts:
         for string in read_sources([], strings, reading):
             yield _tokenized(string, tokenizer)

@@ -120,12 +120,15 @@ class Author(Storable, ABC):
         return self.whole().to_fst(arc_type)
 
     def _repr_svg_(self) -> str | None:
-        """A notebook shows a small author as a drawing of its machine, and another by its repr."""
+        return self.drawing(self.to_fst)
+
+    def drawing(self, machine: "Callable[[], pynini.Fst]") -> str | None:
+        """What a notebook shows of a machine made from this author; None unless that is small."""
         from fst_gen.machine.drawing import MAX_SHOWN_ARCS, to_svg
 
-        with suppress(FstGenError):  # several records are no single machine
-            if (whole := self.whole()).lattice.arcs <= MAX_SHOWN_ARCS:
-                return to_svg(from_pynini(whole.to_fst()))
+        with suppress(FstGenError):  # it may be no single machine
+            if self.is_small() and self.whole().lattice.arcs <= MAX_SHOWN_ARCS:
+                return to_svg(from_pynini(machine()))
         return None
 
     @abstractmethod

@@ -109,10 +109,24 @@ def _rule(name: str, options: Any, place: Place) -> Rule:
     return Rule(name, Choice(parsed, (1.0,) * len(parsed)), place)
 
 
+def _signs(text: str) -> list[re.Match[str]]:
+    """But for the brackets that have no partner."""
+    signs, unclosed, stray = list(_SIGN.finditer(text)), list[int](), set[int]()
+    for number, sign in enumerate(signs):
+        if sign[0] == "[":
+            unclosed.append(number)
+        elif sign[0] == "]" and unclosed:
+            unclosed.pop()
+        elif sign[0] == "]":
+            stray.add(number)
+    stray.update(unclosed)
+    return [sign for number, sign in enumerate(signs) if number not in stray]
+
+
 def _cut(text: str, separators: str) -> list[str]:
     """The text between those separators that stand outside of all tags and actions."""
     parts, start, depth, in_tag = [], 0, 0, False
-    for sign in _SIGN.finditer(text):
+    for sign in _signs(text):
         depth += (sign[0] == "[") - (sign[0] == "]")
         in_tag ^= sign[0] == "#" and not depth
         if sign[0] in separators and not depth and not in_tag:
@@ -126,9 +140,9 @@ def _wording(text: str, place: Place, nesting: int) -> Wording:
     if nesting > MAX_NESTING:
         raise place.error(f"brackets may be nested {MAX_NESTING} deep. Use more symbols.")
     items, start, opened, depth, in_tag = list[Item](), 0, 0, 0, False
-    for sign in _SIGN.finditer(text):
+    for sign in _signs(text):
         is_outside = not (depth or in_tag)
-        depth = max(depth + (sign[0] == "[") - (sign[0] == "]"), 0)
+        depth += (sign[0] == "[") - (sign[0] == "]")
         in_tag ^= sign[0] == "#" and not depth
         if is_outside and (depth or in_tag):
             opened = sign.start()

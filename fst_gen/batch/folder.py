@@ -16,14 +16,8 @@ import fst_gen
 from fst_gen.batch.jobs import Job
 from fst_gen.batch.shards import Shard, file_hash
 from fst_gen.errors import FstGenError
-from fst_gen.text.files import (
-    PathLike,
-    explaining,
-    refuse_to_overwrite,
-    remove_partials,
-    write_atomically,
-    write_text,
-)
+from fst_gen.text.files import PathLike, explaining
+from fst_gen.text.writing import refuse_to_overwrite, remove_partials, write_atomically, write_text
 
 FORMAT, VERSION = "fst-gen manifest", 1
 

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fst_gen.api.model import Model
-from fst_gen.api.settings import blocks_of, build, files_named_by, write_blocks
+from fst_gen.api.settings import build, files_named_by
+from fst_gen.api.writing import blocks_of, write_blocks
 from fst_gen.batch.jobs import Job
 from fst_gen.decoding.tally import Tally
 from fst_gen.errors import FstGenError

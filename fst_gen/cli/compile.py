@@ -39,7 +39,7 @@ def author(
 ) -> None:
     """Train an n-gram author. A name that ends in .fst gets a plain OpenFst acceptor."""
     from fst_gen.api.settings import author_of, check_column
-    from fst_gen.text.files import refuse_to_overwrite
+    from fst_gen.text.writing import refuse_to_overwrite
 
     check_column(sources, settings)
     refuse_to_overwrite(output, sources)
@@ -62,7 +62,7 @@ def reviewer(
     """
     from fst_gen.api.model import Model
     from fst_gen.api.settings import check_column, input_files, open_author, reviewer_of
-    from fst_gen.text.files import refuse_to_overwrite
+    from fst_gen.text.writing import refuse_to_overwrite
 
     check_column(sources, settings)
     refuse_to_overwrite(output, [*sources, *input_files(author or sources[0], settings)])

@@ -26,7 +26,8 @@ class Notices(logging.Handler):
 
 @contextmanager
 def output_to(path: str | None) -> Iterator[BinaryIO]:
-    from fst_gen.text.files import explaining, write_atomically
+    from fst_gen.text.files import explaining
+    from fst_gen.text.writing import write_atomically
 
     if path is None or path == "-":
         with explaining("standard output", "write"):

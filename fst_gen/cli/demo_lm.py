@@ -23,7 +23,7 @@ def demo_lm(
     seed: Annotated[int, typer.Option(metavar="S", help="For other stories.")] = 1,
 ) -> None:
     """Show a language model alone and under each of two norms. Needs the 'lm' extra."""
-    from fst_gen.api.settings import write_blocks
+    from fst_gen.api.writing import write_blocks
 
     author = fst_gen.load_language_model(model, prompt=prompt)
     print(printable(f'The author is {model}, and the prompt is "{prompt}"'))

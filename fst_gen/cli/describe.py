@@ -30,7 +30,7 @@ def draw(author: AuthorArgument, settings: Settings, output: OptionalOutput = No
     from fst_gen.api.settings import build, input_files
     from fst_gen.machine.drawing import to_dot
     from fst_gen.repertoire.machine_files import is_machine_file, open_machine
-    from fst_gen.text.files import refuse_to_overwrite
+    from fst_gen.text.writing import refuse_to_overwrite
 
     refuse_to_overwrite(output, input_files(author, settings))
     is_alone = is_machine_file(author) and settings == Settings()

@@ -25,8 +25,9 @@ def generate(
     Example: fst-gen generate twain.txt --like lamb.txt -n 20
     """
     from fst_gen.api.model import new_seed
-    from fst_gen.api.settings import blocks_of, build, input_files, write_blocks
-    from fst_gen.text.files import refuse_to_overwrite
+    from fst_gen.api.settings import build, input_files
+    from fst_gen.api.writing import blocks_of, write_blocks
+    from fst_gen.text.writing import refuse_to_overwrite
 
     refuse_to_overwrite(output, input_files(author, settings))
     drawn = run.seed is None and run.decode == "sample" and not run.all
@@ -53,7 +54,7 @@ def compose(
     A name that ends in .fst gets the whole machine, as a plain OpenFst acceptor.
     """
     from fst_gen.api.settings import build, input_files
-    from fst_gen.text.files import refuse_to_overwrite
+    from fst_gen.text.writing import refuse_to_overwrite
 
     refuse_to_overwrite(output, input_files(author, settings))
     build(author, settings).save(output, keep_source=keep_source, arc_type=arc_type)

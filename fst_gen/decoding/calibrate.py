@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fst_gen.arrays import Bools, Floats, Ints
+from fst_gen.decoding import choose
 from fst_gen.decoding.choose import (
     Ballot,
     Calibration,
@@ -78,7 +79,7 @@ class _Sample:
     units: Floats
 
     def excess(self, aims: Floats) -> Floats:
-        return self.counts - self.units * aims.astype(np.float32)
+        return choose.excess(self.counts, self.units, aims)
 
     def ratios(self, probs: Floats) -> Floats:
         """Each feature's value, if candidates are taken with these chances."""
@@ -119,7 +120,7 @@ def _written(ballot: Ballot, weights: Floats, aims: Floats, rng: np.random.Gener
 
     def recording(choices: Ints, counts: Floats, units: Floats, /) -> Ints:
         sample.counts[choices], sample.units[choices] = counts, units
-        return draw_by_score((counts - units * aims) @ weights, rng)
+        return draw_by_score(choose.excess(counts, units, aims) @ weights, rng)
 
     turns, rest = divmod(ballot.choices, ballot.lanes)
     ballot.walk(Trail(), [ballot.lanes] * turns + [rest] * (rest > 0), recording)

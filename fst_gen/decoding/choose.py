@@ -141,12 +141,17 @@ class Calibration(Storable):
     ledgers: Floats  # [many, features]: as they stand at random points of a long text
 
     def excess(self, counts: Floats, units: Floats) -> Floats:
-        return counts - units * self.aims.astype(np.float32)
+        return excess(counts, units, self.aims)
 
     def steered(self, ledger: Floats, lanes: int = 1) -> Floats:
         """θ, corrected by a share of the Newton step that would settle the ledger."""
         steer = (ledger @ self.whitening / (_HORIZON * lanes)).clip(-_MAX_STEER, _MAX_STEER)
         return np.asarray(self.weights - steer @ self.whitening.T, np.float32)
+
+
+def excess(counts: Floats, units: Floats, aims: Floats) -> Floats:
+    """How far each feature's count lies above what its aim allows for so many units."""
+    return counts - units * aims.astype(np.float32)
 
 
 class Chooser:

@@ -9,9 +9,7 @@ from fst_gen.arrays import Floats, ln
 from fst_gen.decoding.composition import Composition
 from fst_gen.decoding.lengths import LengthControl, Weighed
 from fst_gen.decoding.panel import Panel
-from fst_gen.measures.lengths import moments
 from fst_gen.reviewers.kinds.features import FeatureReviewer
-from fst_gen.reviewers.kinds.length_fit import LengthKeeper
 from fst_gen.text.passage import Passage
 
 
@@ -35,5 +33,4 @@ class ChosenLengths(LengthControl):
         return Weighed(composition, np.zeros(1), np.ones(1), lam * own + (1 - lam) * wanted)
 
     def keepers(self) -> list[FeatureReviewer]:
-        norm, (mean, variance) = self.panel.length_norm, moments(self._own_and_wanted[1])
-        return [LengthKeeper(mean, variance if norm and norm.fixes_spread else None)]
+        return self._keepers_of(self._own_and_wanted[1])

@@ -1,6 +1,5 @@
 """The pipeline, run once for each sentence, for an author that offers one sentence at a time."""
 
-import logging
 import string
 from collections.abc import Iterator
 from functools import cached_property
@@ -32,8 +31,6 @@ from fst_gen.text.tokens import split_tokens
 
 if TYPE_CHECKING:
     import pynini
-
-log = logging.getLogger("fst_gen")
 
 _LONGEST = 150  # words in a sentence, unless a norm or a constraint asks for more
 _USUAL_LENGTHS = np.array([8, 16, 24])  # for a model whose own are not needed, or too few
@@ -174,8 +171,8 @@ class ConnectedPipeline(Pipeline):
 def _refuse_what_cannot_apply(author: ContinuingAuthor, panel: Panel) -> None:
     for rewriter in panel.rewriters:
         raise FstGenError(
-            f"{rewriter} cannot rewrite {author.name}: a language model must go on from the words "
-            "that it chose. Drop it, and ask for the wording in --prompt or use --ban."
+            f"{rewriter} cannot rewrite or reweigh all that {author.name} might say: a language "
+            "model goes on from the words that it chose. Drop it, and steer by --prompt or --ban."
         )
     for reviewer in (reviewer for reviewer in panel.reviewers if reviewer.reads_source):
         raise FstGenError(

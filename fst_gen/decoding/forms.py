@@ -55,7 +55,7 @@ def for_sampling(plain: Pipeline) -> Pipeline:
 
 
 def for_listing(plain: Pipeline) -> Pipeline:
-    """For counting, searching and exporting, where nothing may be hidden."""
+    """For counting, listing and searching, where nothing may be hidden."""
     return _in_form(plain, [], LETTERS)
 
 

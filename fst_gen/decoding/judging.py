@@ -1,6 +1,5 @@
 """The reviewers' opinion of unfinished sentences, which guides an author's search."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,8 +11,8 @@ from fst_gen.machine.product import read_rows
 from fst_gen.repertoire.listed import of_sentences
 from fst_gen.reviewers.kinds.base import FiniteStateReviewer
 from fst_gen.text.story import passage_of
+from fst_gen.text.tokens import LAST_WORD
 
-_LAST_WORD = re.compile(r"\w[\w'’-]*$")
 _DOUBT = 3.0  # the cost of a last word that is refused as it stands, but may yet grow into another
 
 
@@ -27,7 +26,7 @@ class PrefixJudge:
     def __call__(self, texts: Sequence[str]) -> Floats:
         lines, costs = [text.strip() for text in texts], np.zeros(len(texts))
         if self.reviewers:
-            settled = [_LAST_WORD.sub("", text).strip() for text in texts]
+            settled = [LAST_WORD.sub("", text).strip() for text in texts]
             as_they_stand, without_last = self._read([*lines, *settled]).reshape(2, -1)
             costs += np.where(as_they_stand < np.inf, as_they_stand, without_last + _DOUBT)
         if self.chooser:

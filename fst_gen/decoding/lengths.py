@@ -1,4 +1,4 @@
-"""How a length norm is met: the one step in which the two kinds of author differ.
+"""How a length norm is met: the main step in which the two kinds of author differ.
 
 A sentence can be drawn to any length, so a text's lengths are planned, and w = Q/A. A document's
 sentences depend on each other, so weights w are fitted over the batch and put on the lattice.
@@ -62,6 +62,10 @@ class LengthControl:
 
     def to_compose(self, reviewers: list[FiniteStateReviewer]) -> list[FiniteStateReviewer]:
         return [r for r in reviewers if not (self.plans and isinstance(r, LengthConstraint))]
+
+    def _keepers_of(self, lengths: Floats) -> list[FeatureReviewer]:
+        norm, (mean, variance) = self.panel.length_norm, moments(lengths)
+        return [LengthKeeper(mean, variance if norm and norm.fixes_spread else None)]
 
     def weigh(self, composition: Composition) -> Weighed:
         """The composition under the norm."""
@@ -205,8 +209,7 @@ class FittedLengths(LengthControl):
         )
 
     def keepers(self) -> list[FeatureReviewer]:
-        norm, (mean, variance) = self.panel.length_norm, moments(self._fit.expected)
-        return [LengthKeeper(mean, variance if norm and norm.fixes_spread else None)]
+        return self._keepers_of(self._fit.expected)
 
     def stored(self, specimen: Weighed) -> dict[str, Any]:
         return {"fit": self._fit}

@@ -8,7 +8,7 @@ import regex
 
 from fst_gen.labels import BOUNDARY
 from fst_gen.machine.acceptor import Acceptor
-from fst_gen.text.tokens import Tokenizer, clean, folded_tokens, is_word
+from fst_gen.text.tokens import Tokenizer, clean, fold_letters, folded_tokens, is_word
 from fst_gen.text.vocabulary import Vocabulary
 
 Phrase = tuple[str, ...]
@@ -73,4 +73,4 @@ class SpelledAvoider(Acceptor[frozenset[str]]):
 
 
 def _folded(text: str) -> str:
-    return text.casefold().replace("’", "'").translate(_HYPHENS)
+    return fold_letters(text).translate(_HYPHENS)

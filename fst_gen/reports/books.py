@@ -13,8 +13,9 @@ from urllib.request import BaseHandler, Request, build_opener
 
 import fst_gen
 from fst_gen.errors import FstGenError
-from fst_gen.text.files import PathLike, explaining, unix_lines, write_text
+from fst_gen.text.files import PathLike, explaining, unix_lines
 from fst_gen.text.formats.gutenberg import without_wrapper
+from fst_gen.text.writing import write_text
 
 log = logging.getLogger("fst_gen")
 

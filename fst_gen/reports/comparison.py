@@ -6,7 +6,8 @@ from fst_gen.measures.phrases import LONGEST_PHRASE
 from fst_gen.reports.page import Section, fragment_html, page_html
 from fst_gen.reports.plots import Line, Plot, histogram_plot
 from fst_gen.reports.tables import columns_of, stats_table
-from fst_gen.text.files import PathLike, refuse_to_overwrite, write_text
+from fst_gen.text.files import PathLike
+from fst_gen.text.writing import refuse_to_overwrite, write_text
 
 
 @called_like('write_report(stats("book.txt"), "report.html")')

@@ -19,8 +19,9 @@ from fst_gen.reports.paper_books import SEED, Book, Books, read_books
 from fst_gen.reports.plots import Line, Plot, histogram_plot
 from fst_gen.reports.tables import ABSENT, Row, Table, formatted
 from fst_gen.reviewers.kinds.length_norm import BLENDS
-from fst_gen.text.files import PathLike, refuse_to_overwrite, write_text
+from fst_gen.text.files import PathLike
 from fst_gen.text.passage import Passage
+from fst_gen.text.writing import refuse_to_overwrite, write_text
 
 SAMPLE_TOKENS = 100_000
 LENGTH_SENTENCES = 20_000

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
@@ -20,7 +21,12 @@ from fst_gen.repertoire.hints import Hints
 from fst_gen.repertoire.sight import EVERYTHING, LETTERS, Sight
 from fst_gen.reviewers.kinds.base import FiniteStateReviewer, Reviewer
 from fst_gen.text.tokens import Tokenizer, folded_tokens, is_word
-from fst_gen.text.word_lists import lists_several, names_word_list, read_word_list
+from fst_gen.text.word_lists import (
+    lists_several,
+    looks_like_a_file,
+    names_word_list,
+    read_word_list,
+)
 
 
 class _Avoider(Matcher):
@@ -107,7 +113,7 @@ class Ban(PhraseConstraint):
     phrases: Sequence[str]
     forbids = True
 
-    def __init__(self, phrases: str | Iterable[str]) -> None:
+    def __init__(self, phrases: str | Path | Iterable[str]) -> None:
         if isinstance(phrases, str) and lists_several(phrases):
             raise FstGenError(
                 f"--ban {phrases!r}: is that a list, or one phrase? Give each word a --ban of its "
@@ -144,7 +150,7 @@ class OnlyWords(FiniteStateReviewer):
     words: Sequence[str]
     can_wait = True
 
-    def __init__(self, words: str | Iterable[str]) -> None:
+    def __init__(self, words: str | Path | Iterable[str]) -> None:
         object.__setattr__(self, "words", _listed(words))
 
     @classmethod
@@ -194,5 +200,11 @@ class Distinct(Reviewer):
         return "--distinct"
 
 
-def _listed(phrases: str | Iterable[str]) -> list[str]:
+def _listed(phrases: str | Path | Iterable[str]) -> list[str]:
+    if isinstance(phrases, Path):
+        return read_word_list(phrases)
+    if isinstance(phrases, str) and looks_like_a_file(phrases):
+        raise FstGenError(
+            f"Is {phrases!r} a word list, or a phrase? Give Path({phrases!r}) or [{phrases!r}]."
+        )
     return [phrases] if isinstance(phrases, str) else list(phrases)

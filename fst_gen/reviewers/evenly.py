@@ -28,7 +28,7 @@ class Evenly(Rewriter):
         if lattice.layers is None or repertoire.is_cut_short:
             raise FstGenError(
                 f"{self}: {repertoire.name} has endlessly many texts, so they cannot all have "
-                "the same chance. Drop the option."
+                "the same chance. Drop the option, or list those of a --length with --all."
             )
         lattice = determinised(lattice.trimmed(), vocabulary.steps, weighted=False)
         lattice = lattice.with_cost(np.zeros(lattice.arcs))

@@ -13,10 +13,17 @@ from fst_gen.measures.diversity import check_bin_size
 from fst_gen.options import MATCHED
 from fst_gen.reviewers.kinds.base import AnyAuthor, Reviewer
 from fst_gen.reviewers.kinds.length_norm import Blend, LengthNorm
-from fst_gen.reviewers.norms_file import Measurement, from_json, module_of, to_json
-from fst_gen.text.files import PathLike, write_text
+from fst_gen.reviewers.norms_file import (
+    Measurement,
+    from_json,
+    is_reviewer_file,
+    module_of,
+    to_json,
+)
+from fst_gen.text.files import PathLike
 from fst_gen.text.passage import Passage
 from fst_gen.text.tokens import Tokenizer
+from fst_gen.text.writing import refuse_to_replace_source, write_text
 
 if TYPE_CHECKING:
     import pynini
@@ -33,6 +40,7 @@ class Norms(Reviewer):
     name: str
     tokenizer: Tokenizer | None  # None if the figures suit any
     kinds: Mapping[str, Callable[[], Sequence[Reviewer]]]
+    names_of_files = ("name",)
     _measured: dict[str, Sequence[Reviewer]] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -122,6 +130,8 @@ class Norms(Reviewer):
                 "that ends in .fst, or else neither, for a reviewer file."
             )
         if author is None:
+            if not (Path(path).is_file() and is_reviewer_file(path)):
+                refuse_to_replace_source(path, self.made_from())
             write_text(path, to_json(self.tokenizer, self.measurable(telling=True)))
         else:
             storage.save(self, path, partial(self.to_fst, author), arc_type)

@@ -14,6 +14,7 @@ from fst_gen.measures.diversity import BIN_SIZE
 from fst_gen.measures.lengths import LengthModel
 from fst_gen.options import MATCHED
 from fst_gen.reviewers.kinds.base import Reviewer
+from fst_gen.text.files import PathLike, peek
 from fst_gen.text.passage import Passage
 from fst_gen.text.tokens import Tokenizer, check_tokenizer
 from fst_gen.validation import checked, checked_table
@@ -112,3 +113,7 @@ def dense(table: object, largest: int) -> list[float]:
             raise FstGenError(f"{value!r:.40} is not from 0 to {largest:,}. Correct it.")
         counts[int(value)] = checked(f'"{value}"', count, float)
     return counts
+
+
+def is_reviewer_file(path: PathLike) -> bool:
+    return FORMAT.encode() in peek(path).replace(b"\0", b"")  # UTF-16 pads each letter

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,11 @@ class Documents(Text):
     rows: Ints  # [documents]: which record each describes
     slots: Mapping[int, Sequence[SlotSpan]]  # by label, within its token
     multiline: bool = False  # if so, they keep their line breaks, and a blank line parts them
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the records that its own came after."""
+        own = self.records and Records(self.records.source, self.records.rows, self.records.places)
+        return super().__getstate__() | {"records": own}
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -32,7 +32,7 @@ def readings(text: str) -> dict[str, Decimal]:
 
 def unit_of(text: str) -> str:
     """The currency sign or % in a number, or ""."""
-    return "".join(regex.findall(_UNIT, text))
+    return text.unit if isinstance(text, Reckoned) else "".join(regex.findall(_UNIT, text))
 
 
 def marks_shown(texts: Iterable[str]) -> set[str]:

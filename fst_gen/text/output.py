@@ -33,6 +33,9 @@ class Sentence:
     def __str__(self) -> str:
         return self.text
 
+    def __hash__(self) -> int:
+        return hash(self.text)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Text(Sequence[Sentence]):
@@ -99,6 +102,8 @@ class Text(Sequence[Sentence]):
     def __getitem__(self, index: int | slice) -> "Sentence | Text":
         if isinstance(index, slice):
             return self.take(np.arange(len(self))[index])
+        if not -len(self) <= index < len(self):
+            raise IndexError(f"the text has only {len(self):,} items")
         return self.sentence(range(len(self))[index])
 
     def __iter__(self) -> Iterator[Sentence]:

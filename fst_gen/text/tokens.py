@@ -50,6 +50,7 @@ WORD = regex.compile(
     | [\p{{Katakana}}ー]+ | {_UNSPACED} )""",
     regex.VERBOSE | regex.V1,
 )
+LAST_WORD = re.compile(r"(?:\w[\w'’\-]*)?$")  # of a text that is still being written; may be empty
 _LETTER = regex.compile(r"\X")  # with its accents
 _PICTURE = regex.compile(r"((?=[\p{Extended_Pictographic}\p{Regional_Indicator}])\X)")
 SMILEY = re.compile(r"[:;=]-?[()]+")
@@ -101,8 +102,12 @@ def is_word(token: str) -> bool:
 def fold(token: str) -> str:
     """The form that tokens are compared in: `Don’t` is `don't`, and `,"` is a comma."""
     if is_word(token):
-        return token.casefold().replace("’", "'")
+        return fold_letters(token)
     return token if SMILEY.fullmatch(token) else token.translate(_PAIRED_MARKS) or token
+
+
+def fold_letters(text: str) -> str:
+    return text.casefold().replace("’", "'")
 
 
 def folded_pieces(token: str) -> tuple[str, ...]:

@@ -86,9 +86,13 @@ def _of_json(text: str, path: PathLike) -> list[str]:
     return list(filter(None, entries))
 
 
+def looks_like_a_file(text: str) -> bool:
+    return bool(re.search(r"(?i)^[.~]+/\S|\.(txt|[ct]sv|lst|list|json|gz)$", text))
+
+
 def names_word_list(ban: str, folder: PathLike = "") -> bool:
     """A mistyped file name must not pass for a phrase, nor a word for a file."""
-    if re.search(r"(?i)^[.~]+/\S|\.(txt|[ct]sv|lst|list|json|gz)$", ban):
+    if looks_like_a_file(ban):
         return True
     path = Path(folder, ban)
     if not os.path.exists(path) or os.path.isdir(path):  # noqa: PTH110, PTH112 (long names)

@@ -72,6 +72,9 @@ class GrammarAuthor(Author):
         author = cls(cls.read(text, source, Files(known=dict(files or {}))), None, tokenizer)
         return author._with(records=records)  # which were checked when they were whole
 
+    def made_from(self) -> list[str]:
+        return [self.name, self.records.source] if self.records else [self.name]
+
     def __reduce__(self) -> tuple[Any, ...]:
         stored = self.grammar.text, self.name, self.records, self.tokenizer, self.grammar.files
         return self.from_stored, stored

@@ -20,7 +20,8 @@ from fst_gen.text.tokens import clean
 MAX_LIST_ITEMS = 500
 MAX_VALUE_CHARACTERS = 10_000
 
-_MAY_END_IN_STOP = re.compile(r"[.!?…]\s*(;|$)", re.MULTILINE)  # a cell may hold a list
+STOPS = ".!?…"  # after a value that ends in one, a full stop is not printed
+_MAY_END_IN_STOP = re.compile(rf"[{STOPS}]\s*(;|$)", re.MULTILINE)  # a cell may hold a list
 
 
 @lru_cache(maxsize=4096)

@@ -88,9 +88,7 @@ class Planner:
         self._continuations: dict[tuple[object, ...], Continuation] = {}
         self._interned: dict[Hashable, Hashable] = {}
         self._elses, items = Elses(grammar), list(grammar.items())
-        self._varied = {
-            self._rules[i.name].name for i in items if isinstance(i, Call) and i.another
-        }
+        self._varied = grammar.varied
         self._popped = {item.name for item in items if isinstance(item, Pop)}
         self._once = frozenset(map(grammar.path, grammar.once))
         self._variables = {item.variable for item in items if isinstance(item, Each)}

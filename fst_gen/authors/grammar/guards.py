@@ -9,7 +9,7 @@ import numpy as np
 
 from fst_gen.arrays import Bools
 from fst_gen.authors.grammar.articles import takes_an
-from fst_gen.authors.grammar.batch import Batch, comparable, in_doubt
+from fst_gen.authors.grammar.batch import STOPS, Batch, comparable, in_doubt
 from fst_gen.authors.grammar.conditions import AnyCondition, Condition, Either
 from fst_gen.authors.grammar.locales import plural_form
 from fst_gen.authors.grammar.syntax import Quoted
@@ -19,7 +19,6 @@ from fst_gen.text.records import FieldPath, Value, as_list
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _DIGIT = re.compile(r"\d")
-_STOPS = (".", "!", "?", "…")
 
 Side = tuple[FieldPath, Value]
 """One side of a comparison. An empty path stands for the grammar's own text."""
@@ -66,7 +65,7 @@ class Judge:
         if test == "takes an":
             return takes_an(batch.printable(path, value))
         if test == "ends in a stop":
-            return batch.printable(path, value).endswith(_STOPS)
+            return batch.printable(path, value).endswith(tuple(STOPS))
         texts = [text for text in condition.operands if isinstance(text, str)]
         texts += [f'"{text}"' for text in texts if isinstance(text, Quoted) and test[0] in "=c"]
         sides: list[Side] = [((), text) for text in texts]

@@ -230,6 +230,12 @@ class Grammar:
         for rule in self.rules.values():
             yield from rule.items
 
+    @cached_property
+    def varied(self) -> set[str]:
+        """The rules that `<another ...>` calls."""
+        calls = (item for item in self.items() if isinstance(item, Call) and item.another)
+        return {self.rules[call.name].name for call in calls}
+
     def path(self, slot: Slot, scope: Scope = ()) -> FieldPath:
         """The value that a slot means, where the variables of lists stand for these items."""
         return resolved(slot.path, scope, self.lets)

@@ -1,6 +1,7 @@
 """Recursion to a stated depth: a copy of each rule in a circle for each time round it."""
 
 from collections import defaultdict
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from fst_gen.authors.grammar.analysis import call_graph, postorder
@@ -40,7 +41,11 @@ def circles(grammar: Grammar) -> list[list[str]]:
 
 def is_recursive(grammar: Grammar) -> bool:
     graph = call_graph(grammar)
-    return any(circle[1:] or circle[0] in graph[circle[0]] for circle in circles(grammar))
+    return any(_calls_itself(circle, graph) for circle in circles(grammar))
+
+
+def _calls_itself(circle: list[str], graph: Mapping[str, Collection[str]]) -> bool:
+    return len(circle) > 1 or circle[0] in graph[circle[0]]
 
 
 def unrolled(grammar: Grammar, depth: int) -> Grammar:
@@ -48,7 +53,7 @@ def unrolled(grammar: Grammar, depth: int) -> Grammar:
     rules: dict[str, Rule] = {}
     items, graph = 0, call_graph(grammar)
     for circle in circles(grammar):
-        levels = depth if circle[1:] or circle[0] in graph[circle[0]] else 1
+        levels = depth if _calls_itself(circle, graph) else 1
         items += (levels - 1) * sum(len(grammar.rules[name].items) for name in circle)
         if items > _MAX_ITEMS:
             rule = grammar.rules[circle[-1]]

@@ -88,8 +88,8 @@ class Brood:
             weights[reader.joins & (weights < least)] = -np.inf
         if guide.must_insert(parent.owed):
             weights[reader.has_letters] = -np.inf
-        elif (allowed := guide.allowed_after(line)) is not None:
-            weights[~allowed] = -np.inf
+        elif guide.wordlist:
+            weights[~guide.wordlist.allowed_after(line)] = -np.inf
         if line.is_closed:
             # A new sentence is its exit. Going on, as after "Oh!", must be the model's own wish.
             weights[reader.opens | (weights < -self._effort.range / 2)] = -np.inf

@@ -21,10 +21,11 @@ _NOT_PROSE = re.compile(
     r"[^\S ]|  |\*\*|__|[`|\ufffd\u2066-\u2069\u200e\u200f]|<\W?\w+>|^\w{1,3}\)|^\d+\.(?!\d)"
 )
 # What a model does to put off its next word: strings of marks, and endless compounds.
-_STALLING = re.compile(r"[^\w]{7}|\.{4}|\. \.|[.!?] ?\.\.\.|(?:-[^\W\d]+){4}|[A-Za-z]{32}")
+_STALLING = re.compile(r"[^\w]{7}|\.{4}|\. \.|[.!?] ?\.\.\.|(?:-\w+){4}|[A-Za-z]{32}")
 _OPENING = re.compile(r"[\"'“‘„«(¿¡$£€「『（]{0,2}(?:[^\W_]|$)")
 _BEFORE_OPENING, _BEFORE_CLOSING = re.compile("[ (]"), re.compile("[A-Za-z0-9.,!?]")
-_PAIRS = dict(zip("([“«「『", ")]”»」』", strict=True))
+_PAIRS = dict(zip("([“«「『„", ")]”»」』“", strict=True))
+_LOW_QUOTATION = re.compile("„[^„“”]*[“”]")  # whose closer opens an English one
 _MOST_BLANKS = 3  # characters between two sentences
 
 
@@ -106,7 +107,7 @@ class Page:
 
     def leaves_open(self, line: Line) -> bool:
         """Whether a quotation or a bracket is still open after it."""
-        text = self._with(line)
+        text = _LOW_QUOTATION.sub("", self._with(line))
         unclosed = (text.count(opener) > text.count(closer) for opener, closer in _PAIRS.items())
         return text.count('"') % 2 == 1 or any(unclosed)
 

@@ -39,6 +39,8 @@ class Reader:
 
     def __init__(self, scorer: TokenScorer, temperature: float) -> None:
         self.scorer, self.temperature, self.pieces = scorer, temperature, list(scorer.pieces)
+        if not all(isinstance(piece, bytes) for piece in self.pieces):
+            raise FstGenError("The scorer's pieces must be bytes. Give each as piece.encode().")
         # A part of a character reads as U+FFFD here.
         self.texts = [piece.decode(errors="replace") for piece in self.pieces]
 
@@ -54,6 +56,14 @@ class Reader:
         logits = (logits - top) / np.float32(self.temperature)
         logits -= np.log(np.exp(logits).sum(axis=1, keepdims=True))
         return np.asarray(logits)
+
+    def encode(self, text: str) -> Tokens:
+        tokens = self.scorer.encode(text)
+        if tokens is None or not all(token in range(len(self.pieces)) for token in tokens):
+            raise FstGenError(
+                f"The scorer encoded {text!r} as {tokens!r:.60}. Give a list of places in `pieces`."
+            )
+        return tuple(tokens)
 
     def spell(self, tokens: Sequence[int]) -> bytes:
         return b"".join([self.pieces[token] for token in tokens])

@@ -39,8 +39,8 @@ _ORDINALS = {
 }
 _STRFTIME = dict(
     zip(
-        "a A b B d -d e H -H I -I m -m M p S y Y".split(),
-        "EEE EEEE MMM MMMM dd d d HH H hh h MM M mm a ss yy y".split(),
+        "a A b B d -d e H -H I -I m -m M p S y Y F T %".split(),
+        "EEE EEEE MMM MMMM dd d d HH H hh h MM M mm a ss yy y y-MM-dd HH:mm:ss %".split(),
         strict=True,
     )
 )
@@ -164,7 +164,8 @@ class Formats:
         from babel import dates
 
         if isinstance(value, str) and re.fullmatch(r"\d\d?:\d\d(:\d\d)?", value):
-            value = Day.of(datetime.datetime.fromisoformat(f"2000-01-01 {value:0>5}"))
+            clock = datetime.time.fromisoformat(re.sub(r"^\d:", r"0\g<0>", value))
+            value = Day.of(datetime.datetime.combine(datetime.date.min, clock))
         if format in ("short", "medium"):
             return dates.format_time(_moment(value).time(), format, locale=self._locale)
         return self._by_pattern(_moment(value), format)
@@ -181,7 +182,9 @@ class Formats:
         if "%" not in pattern:
             _refuse_false_friends(pattern)
             return written(pattern)
-        return re.sub(r"%(-?.)", lambda code: written(_STRFTIME.get(code[1], "\0")), pattern)
+        for code in set(re.findall(r"%(-?.?)", pattern)) - _STRFTIME.keys():
+            raise ValueError(f"%{code} is none of %{', %'.join(_STRFTIME)}")
+        return re.sub(r"%(-?.)", lambda code: written(_STRFTIME[code[1]]), pattern)
 
     def as_date(self, value: Any, pattern: str) -> Day:
         """For dates whose order only the user knows: `as_date('%d/%m/%Y')`."""

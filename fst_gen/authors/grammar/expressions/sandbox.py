@@ -46,7 +46,7 @@ FORMS = frozenset(name for name in vars(Formats) if name[0] != "_") | {
 _ON_TEXT = "capitalize lower string title trim truncate upper wordcount".split()
 _ON_LISTS = "groupby join list map max min reject rejectattr select selectattr sort unique".split()
 _MULTIPLYING = {"join", "replace", "select", "reject", "selectattr", "rejectattr"}
-_TESTS = "== != < <= > >= eq ne lt le gt ge equalto in defined undefined none number string".split()
+_TESTS = "== != < <= > >= eq ne lt le gt ge equalto in defined undefined number string".split()
 _OF_A_DATE = ("year", "month", "day", "hour", "minute")
 _WIDE_FORMAT = re.compile(r"%(\([^)]*\))?[-#0 +]*(\d{3}|\*|\d*\.(\d{3}|\*))")
 

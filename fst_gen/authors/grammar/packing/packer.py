@@ -54,6 +54,9 @@ def hidden_whole(grammar: Grammar) -> Grammar | None:
 
 def hidden_parts(grammar: Grammar, phrases: Collection[str]) -> Grammar | None:
     """With the ends of sentences and these phrases in the open. None if nothing is worth hiding."""
+    modifiers = (m for i in grammar.items() if isinstance(i, Modified) for m in i.modifiers)
+    if not all(text.isalnum() for modifier in modifiers for text in modifier.arguments):
+        return None  # a replace() may part or join words, which a stand-in would not show
     packer = _Packer(grammar, Watch(grammar, phrases))
     rules, unpacked = dict[str, Rule](), [next(iter(grammar.rules))]
     while unpacked:
@@ -66,10 +69,7 @@ def hidden_parts(grammar: Grammar, phrases: Collection[str]) -> Grammar | None:
 class _Packer:
     def __init__(self, grammar: Grammar, watch: Watch) -> None:
         self._rules, self._watch, self._outcomes = grammar.rules, watch, Outcomes(grammar)
-        items = list(grammar.items())
-        self._varied = {
-            self._rules[i.name].name for i in items if isinstance(i, Call) and i.another
-        }
+        items, self._varied = grammar.items(), grammar.varied
         remembers = self._varied or any(isinstance(item, Save | Modified) for item in items)
         self._enough, self.has_hidden = 2 if remembers else _WORTH_HIDING, False
         self._forks, self._hidden = Forks(grammar), dict[tuple[object, ...], tuple[Wording, Item]]()
