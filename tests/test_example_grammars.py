@@ -146,7 +146,9 @@ def test_referring_expressions_identify_and_follow_the_phrase_norm():
         assert len(texts) == 12 and all(record[record["differs_in"]] in text for text in texts)
     for counts, wanted in (([0, 0, 12, 4, 1, 3], 3.9), ([0, 0, 2, 2, 1, 15], 6.1)):
         text = compose(author, fst_gen.PhraseLengths(counts)).sample(60, seed=1)
-        steps = np.cumsum(np.append(0, text.passage.vocabulary.steps[text.passage.labels]))
+        steps = np.cumsum(
+            np.append(np.int64(0), text.passage.vocabulary.steps[text.passage.labels])
+        )
         assert np.diff(steps[text.passage.spans]).mean() == pytest.approx(wanted, abs=0.7)
 
 

@@ -169,6 +169,7 @@ def test_constraints_hold_in_each_sentence_across_sub_word_tokens(harbour, revie
 
 
 @pytest.mark.parametrize("rate", [40, 200])
+@pytest.mark.slow
 def test_a_rate_is_met(harbour, rate):
     model = compose(harbour, fst_gen.Rate("prepositions", rate))
     found = {f.name: f.achieved for f in model.review(model.sample(words=1_000, seed=1))}
@@ -176,6 +177,7 @@ def test_a_rate_is_met(harbour, rate):
 
 
 @pytest.mark.parametrize("ratio", [0.75, 0.95])
+@pytest.mark.slow
 def test_diversity_is_met(harbour, ratio):
     model = compose(harbour, fst_gen.TypeTokenRatio(ratio))
     found = {f.name: f.achieved for f in model.review(model.sample(words=400, seed=1))}
@@ -183,6 +185,7 @@ def test_diversity_is_met(harbour, ratio):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_dialogue_abbreviations_and_markdown_come_out_as_prose(seed):
     author = author_of(trained_on(DIALOGUE * 2, ending=5))
     story = compose(author, fst_gen.MeanLength(7, 3)).sample(12, seed=seed)

@@ -192,6 +192,7 @@ def test_hidden_words_beside_values_and_labels():
         assert re.fullmatch(r"A-\d{8}", number) and spans[1]["label"] == "id"
 
 
+@pytest.mark.slow
 def test_feature_reviewers_choose_the_text_that_is_printed():
     words = " | ".join(["perhaps", *(f"word{n}" for n in range(99))])
     text = model(f"<a> = <w> <w><w> <w>.\n<w> = {words}", fst_gen.Rate("hedges", 30)).sample(

@@ -113,6 +113,7 @@ def test_lengths_keep_the_authors_odds_given_a_limit_on_characters(monkeypatch):
     assert lines.count("a b c") == pytest.approx(200, abs=70)
 
 
+@pytest.mark.slow
 def test_several_rates_together_do_not_outweigh_a_documents_length():
     author = alternatives(["Cats sat. Dogs ran.", "The cats sat down and all the dogs ran off."])
     rates = [Rate(word, 99, [word]) for word in ("and", "all", "off", "down")]

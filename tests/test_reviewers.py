@@ -70,6 +70,7 @@ def test_features_of_sentences_in_context_add_up_to_those_of_the_bins(sentences)
 
 
 @pytest.mark.parametrize("options", [{}, {"keep_closed_class": True}, {"bin_size": 10}])
+@pytest.mark.slow
 def test_diversity_moves_to_the_norm(author, options):
     reviewer = fst_gen.compile_reviewer(TERSE, **options)
     model = fst_gen.compose(author, reviewer, match="diversity")
@@ -150,6 +151,7 @@ def test_a_function_is_a_reviewer(author):
     assert len(set(lines)) == 500
 
 
+@pytest.mark.slow
 def test_fitted_weights_are_stored(author, tmp_path, monkeypatch):
     model = fst_gen.compose(author, fst_gen.compile_reviewer(TERSE), match="length,diversity,rates")
     model.save(tmp_path / "m.model")

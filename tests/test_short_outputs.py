@@ -29,6 +29,7 @@ def excess_of(word, per_thousand, text):
 
 
 @pytest.mark.parametrize(("word", "per_thousand"), [("was", 2), ("was", 40), ("ferry", 8)])
+@pytest.mark.slow
 def test_a_rate_and_a_length_hold_at_any_size(author, word, per_thousand):
     model = compose(author, Rate("list", per_thousand, [word]), MeanLength(12))
     for n, seeds in ((1, 600), (10, 200), (20, 100)):

@@ -73,6 +73,7 @@ def make_fitted_files(version):
 
 
 @pytest.mark.parametrize("version", ["v1", "v2"])
+@pytest.mark.slow
 def test_fitted_models_keep_their_reviewers(version):
     for name, targets in (("", {"list": 120, "hedges": 0}), ("-grammar", {"hedges": 120})):
         model = fst_gen.load(STORED / "fitted" / f"{version}{name}.model")

@@ -151,7 +151,7 @@ def test_what_pytracery_would_garble(symbols, text):
         ('{"origin": "#a.capitalise#", "a": "x"}', "Did you mean 'capitalize'"),
         ('{"origin": "#a.replace(x)#", "a": "x"}', "wrong arguments"),
         ('{"Origin": "x"}', "starts at \"origin\".*Did you mean 'Origin'"),
-        ('{"origin": ["a",]}', "grammar:1:17: this is not JSON"),
+        ('{"origin": ["a",]}', "grammar:1:1[67]: this is not JSON"),
         ('{"origin": [["a"]]}', "must be a list of texts"),
         ('{"origin": "#origin#"}', "cannot come to an end"),
         ('{"origin": "\\u001b[2J"}', "cannot be printed"),

@@ -8,6 +8,7 @@ import logging
 import time
 from http.client import HTTPException
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import BaseHandler, Request, build_opener
 
@@ -70,6 +71,8 @@ def _fetch(url: str) -> str:
         with opener.open(url, timeout=_PATIENCE_SECONDS) as response:
             text = unix_lines(response.read(_MAX_BYTES).decode("utf-8-sig"))
     except (OSError, HTTPException, ValueError) as error:
+        if isinstance(error, HTTPError):  # which holds the connection
+            error.close()
         raise FstGenError(f"{url}: cannot download it: {error}. {advice}") from error
     # An error page, or a transfer that broke off, must not pass for the book.
     if not all(f"***{edge} OF TH" in text.replace("*** ", "***") for edge in ("START", "END")):

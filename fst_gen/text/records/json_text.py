@@ -43,7 +43,8 @@ def _json_fault(error: json.JSONDecodeError) -> str:
     """The parser's own words, except for the two habits that other notations allow."""
     if error.doc.startswith(("//", "/*", "#"), error.pos):
         return "it allows no comments"
-    if error.doc.startswith(("]", "}"), error.pos) and error.doc[: error.pos].rstrip()[-1:] == ",":
+    # Some versions of Python point at the comma, and others at the bracket.
+    if re.match(r",\s*[\]}]", error.doc[len(error.doc[: error.pos + 1].rstrip("]} \t\n")) - 1 :]):
         return "it allows no comma before a closing bracket"
     return error.msg
 
