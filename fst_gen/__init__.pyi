@@ -6,7 +6,6 @@ from .api.documents import (
     compile_alternatives,
     compile_grammar,
     compile_ranker,
-    example_grammars,
 )
 from .api.language_models import load_language_model
 from .api.model import Model, compose
@@ -33,6 +32,7 @@ from .reviewers.phrases import PhraseLengths
 from .reviewers.rates import Rate
 from .reviewers.repeats import MaxRepeat
 from .reviewers.rewriting.rewrite import Rewrite
+from .text.examples import example_grammars
 from .text.output import Sentence, Text
 
 __version__: str

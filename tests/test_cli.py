@@ -157,3 +157,9 @@ def test_make_pattern_rules_go_from_two_texts_to_sentences(tmp_path):
     assert (tmp_path / "a-as-b.out").read_text().count(".") > 10
     assert "up to date" in make(tmp_path, "a-as-b.model").stdout
     assert "make generate" in make(tmp_path, "help").stdout
+
+
+def test_every_kind_of_example_is_found_from_any_folder(cli):
+    assert "library" in cli("generate", "grammars/announcement.jsonl").stdout
+    trains = "grammars/trains.grammar", "--data", "grammars/trains.csv"
+    assert "d'Amiens" in cli("generate", *trains, "--rewrite", "grammars/elision.rules").stdout

@@ -25,6 +25,7 @@ from fst_gen.repertoire.sight import BLIND
 from fst_gen.reviewers.fluency.learning import TEXT_FIELD, learn_from_records, learn_from_text
 from fst_gen.reviewers.fluency.ranker import Ranker
 from fst_gen.text.corpus import Reading, Source, read_source, tokenize_sources
+from fst_gen.text.examples import or_example
 from fst_gen.text.files import PathLike, read_text, suffix_of, unix_lines
 from fst_gen.text.formats.chats import messages_in_json
 from fst_gen.text.records import TABLE_SUFFIXES, RecordSource, json_objects, read_records
@@ -149,26 +150,13 @@ def check_grammar(
     return GrammarReport(f"{summary}{tried}. No errors.", warnings + unused)
 
 
-def example_grammars() -> Path:
-    """The folder of example grammars and their data: in the installed package, or in a clone."""
-    package = Path(__file__).parents[1]
-    return package / "grammars" if (package / "grammars").is_dir() else package.parent / "grammars"
-
-
-def _or_example(path: PathLike) -> PathLike:
-    """grammars/NAME means the bundled example of that name, unless the user has such a folder."""
-    example = example_grammars() / Path(path).name
-    is_example = Path(path).parent == Path("grammars") and not os.path.lexists("grammars")
-    return example if is_example and example.is_file() else path
-
-
 def _with_data(
     author: GrammarAuthor, data: RecordSource | None, encoding: str | None
 ) -> GrammarAuthor:
     if data is None:
         return author
     if isinstance(data, str | os.PathLike):
-        data = _or_example(data)
+        data = or_example(data)
     records = read_records(data, expected=author.fields.read, encoding=encoding)
     return type(author)(author.grammar, records, author.tokenizer)
 
@@ -184,7 +172,7 @@ def _opened(
     if path is not None and text is None:
         if re.search(r"> *=|^\s*\{", os.fspath(path)) and not os.path.lexists(path):
             raise FstGenError(f"{path!r:.40}...: there is no such file. Give a grammar as text=.")
-        found = _or_example(path)
+        found = or_example(path)
         text, name, folder = read_text(found, encoding), os.fspath(path), Path(found).parent
     elif path is None and text is not None:
         text, name, folder = unix_lines(text), "the alternatives" if kind else "grammar", Path()

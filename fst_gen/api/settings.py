@@ -29,6 +29,7 @@ from fst_gen.reviewers.length import LengthHistogram
 from fst_gen.reviewers.norms import Norms, style_names
 from fst_gen.reviewers.norms_file import is_reviewer_file
 from fst_gen.text.corpus import Reading
+from fst_gen.text.examples import or_example
 from fst_gen.text.files import MODEL_MAGIC, PathLike, files_below, peek, peek_text, suffix_of
 from fst_gen.text.formats.reading import may_have_columns
 from fst_gen.text.word_lists import read_lexicons
@@ -197,7 +198,9 @@ def _holds_alternatives(source: PathLike, settings: Settings) -> bool:
     """Other JSON Lines are read for their prose."""
     if suffix_of(source) != ".jsonl" or settings.column is not None:
         return False
-    return bool(re.search(r'(?i)(?<!\\)"options?"\s*:', peek_text(source, 40_000)[:10_000]))
+    return bool(
+        re.search(r'(?i)(?<!\\)"options?"\s*:', peek_text(or_example(source), 40_000)[:10_000])
+    )
 
 
 def input_files(source: PathLike, settings: Settings) -> list[str]:

@@ -17,6 +17,7 @@ from fst_gen.reviewers.rewriting.cascade import cascade
 from fst_gen.reviewers.rewriting.rules import Wordings, compile_rules, parse_rules
 from fst_gen.reviewers.rewriting.transduce import transduced
 from fst_gen.storable import Opened
+from fst_gen.text.examples import or_example
 from fst_gen.text.files import PathLike, read_text
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ class Rewrite(Rewriter, Opened):
             isinstance(source, str | os.PathLike) and not is_machine_file(source)
         ):
             name = "the rules" if text is not None else os.fspath(source)  # type: ignore[arg-type]
-            parse_rules(machine := read_text(name) if text is None else text, name)
+            parse_rules(machine := read_text(or_example(name)) if text is None else text, name)
         else:
             name, machine = open_machine(source)
             machine, token_type = with_token_type(machine, token_type)
@@ -67,7 +68,7 @@ class Rewrite(Rewriter, Opened):
         return [
             cls(path, settings.token_type)
             if is_machine_file(path)
-            else cls.of_rules(read_text(path, settings.encoding), path)
+            else cls.of_rules(read_text(or_example(path), settings.encoding), path)
             for path in value
         ]
 
