@@ -16,9 +16,10 @@ def parquet_rows(data: bytes, source: str, expected: Collection[str]) -> list[tu
         for module in ("pyarrow", "pyarrow.parquet")
     )
     try:
-        file = parquet.ParquetFile(arrow.BufferReader(data))
+        # With no threads: one that still holds `data` as Python exits would abort the process.
+        file = parquet.ParquetFile(arrow.BufferReader(data), pre_buffer=False)
         _check_size(file.metadata, source)
-        rows = rows_of_columns(_columns(file.read()), source, expected)
+        rows = rows_of_columns(_columns(file.read(use_threads=False)), source, expected)
     except (arrow.ArrowException, OSError, ValueError, LookupError, OverflowError) as error:
         raise FstGenError(
             f"{source}: this is a Parquet file that cannot be read ({str(error).strip()}). "
