@@ -83,14 +83,14 @@ class Expansion:
         attempts = [needs]
         if self._kept and len((old := self._kept[0]).facts) <= 2**_MOST_FORESEEN:
             longer = {path: most + most // 2 for path, most in old.longest.items()}
-            attempts.insert(
-                0, _Needs(old.facts | needs.facts, old.with_stops | needs.with_stops, longer)
-            )
-            if (
-                len(batch) == 1 and len(once := self._once) <= _MOST_FORESEEN
-            ):  # they come one by one
+            both = _Needs(old.facts | needs.facts, old.with_stops | needs.with_stops, longer)
+            attempts.insert(0, both)
+            # Records that come one by one, or that already have many sets of facts, will have any.
+            once, is_single = self._once, len(batch) == 1
+            if len(once) <= _MOST_FORESEEN and (is_single or 4 * len(both.facts) > 2 ** len(once)):
                 every = (frozenset(c) for n in range(len(once) + 1) for c in combinations(once, n))
-                attempts.insert(0, _Needs(dict.fromkeys(every, 0), {*self._printed}, {**longer}))
+                stops = {*self._printed} if is_single else both.with_stops
+                attempts.insert(0, _Needs(dict.fromkeys(every, 0), stops, {**longer}))
         for attempt in attempts:
 
             def longest(path: FieldPath, known: dict[FieldPath, int] = attempt.longest) -> int:

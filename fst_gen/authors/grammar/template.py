@@ -34,6 +34,7 @@ from fst_gen.text.records import FieldPath
 MAX_ARCS = 100_000
 MAX_ITEMS_READ = 1_000_000
 _WORTH_LOOKING_AHEAD = 3_000  # arcs; that takes about as long as making so many
+_SPREADING = 0.4  # the share of states still to expand; with fewer, the end is likely in sight
 FIRST_WORD = CLOSE_PHRASE + 1
 
 _UNPRINTED = {None: BOUNDARY, Sign.OPEN_PHRASE: OPEN_PHRASE, Sign.CLOSE_PHRASE: CLOSE_PHRASE}
@@ -121,7 +122,8 @@ class _Expansion:
         starts = [self._state(point, _Sentence.UNBEGUN) for point in first]
         most_items, has_looked_ahead = MAX_ITEMS_READ * self._most_arcs // MAX_ARCS, False
         while self._unexpanded:
-            if len(self._arcs) > _WORTH_LOOKING_AHEAD and not has_looked_ahead:
+            is_spreading = len(self._unexpanded) > _SPREADING * len(self._numbers)
+            if is_spreading and len(self._arcs) > _WORTH_LOOKING_AHEAD and not has_looked_ahead:
                 has_looked_ahead = True
                 self._refuse_if_hopeless(first)
             number, point, sentence = self._unexpanded.popleft()
