@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from conftest import FLOWING, TERSE
 from oracles import assert_follows, normalised
-from toy_scorers import FEW_SENTENCES, Toy, all_of_few_sentences, author_of, trained_on
+from toy_scorers import FEW_SENTENCES, Toy, all_of_few_sentences, author_of, saying, trained_on
 
 import fst_gen
 from fst_gen import FstGenError, compose
@@ -281,3 +281,10 @@ def test_a_faulty_scorer_is_told_what_is_wrong():
 )
 def test_a_quotation_is_open_until_its_own_closer(text, is_open):
     assert Page().leaves_open(Line(text)) == is_open
+
+
+def test_a_sentence_that_is_full_does_not_go_on_in_unlikely_marks():
+    """The marks would give it an end that is not abrupt."""
+    author = author_of(saying({"ant bee cow.": 0.98, "ant bee †.": 0.015, "dog ant.": 0.005}))
+    model = compose(author, fst_gen.Length(2))
+    assert {model.sample(1, seed=seed).lines[0] for seed in range(5)} == {"dog ant."}

@@ -86,6 +86,9 @@ class Brood:
             is_full = len(line.words) >= (self._brief.aim or self._longest)
             least = weights.max() - self._effort.range / (6 if is_full else 2)
             weights[reader.joins & (weights < least)] = -np.inf
+        if len(line.words) >= self._longest and not line.is_closed:
+            # With its likely words all refused, it would go on in freak marks until it could stop.
+            weights[~reader.stops & (weights < -self._effort.range / 4)] = -np.inf
         if guide.must_insert(parent.owed):
             weights[reader.has_letters] = -np.inf
         elif guide.wordlist:
