@@ -285,6 +285,8 @@ def test_a_quotation_is_open_until_its_own_closer(text, is_open):
 
 def test_a_sentence_that_is_full_does_not_go_on_in_unlikely_marks():
     """The marks would give it an end that is not abrupt."""
-    author = author_of(saying({"ant bee cow.": 0.98, "ant bee †.": 0.015, "dog ant.": 0.005}))
+    author = author_of(
+        saying({"ant bee cow.": 0.98, "ant bee †.": 0.015, "dogfishes anteaters.": 0.005})
+    )
     model = compose(author, fst_gen.Length(2))
-    assert {model.sample(1, seed=seed).lines[0] for seed in range(5)} == {"dog ant."}
+    assert {model.sample(1, seed=seed).lines[0] for seed in range(5)} == {"dogfishes anteaters."}

@@ -29,7 +29,7 @@ EFFORTS = (
     Effort(width=32, choices=1_000, range=math.inf, least_end=0, is_tidy=False),
 )
 # Before those, where no later sentence could make up for a length that is far from the aim.
-_NEAR_EFFORTS = (EFFORTS[0], EFFORTS[1]._replace(least_end=0.02))
+_NEAR_EFFORTS = (EFFORTS[0], EFFORTS[1]._replace(least_end=0.02), EFFORTS[1]._replace(width=32))
 _SHORT = 4  # words; such a sentence is hard to find, as is a phrase's place: the width doubles
 _WISH_TO_END = 0.1  # past this chance of ending its text, a model that is held on starts to ramble
 _WORTH_WAITING_FOR = 4.0  # how much more log weight unfinished sentences must have than the exits
