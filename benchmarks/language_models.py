@@ -1,6 +1,6 @@
 """A language model under norms, beside other ways of getting the same sentence lengths.
 
-It takes about 45 minutes on one core. Costs are CPU time, with the model already loaded.
+It takes about 80 minutes on one core. Costs are CPU time, with the model already loaded.
 LM_PARTS=lengths,rates,constraints,rivals,genlm picks among its parts,
 and LM_STORIES=DIR keeps the texts.
 """
