@@ -24,6 +24,8 @@ import fst_gen
 from fst_gen import FstGenError, compose
 from fst_gen.reviewers.length import LengthHistogram
 
+pytestmark = pytest.mark.slow
+
 LONGEST = 6
 SEEDS = range(3)
 
